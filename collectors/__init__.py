@@ -1,0 +1,1 @@
+"""The outside world as typed records. No SQL, no model, no import of healthcheck."""

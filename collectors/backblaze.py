@@ -1,0 +1,207 @@
+"""Backblaze's Drive Stats format: one row per disk and day, with each attribute in two columns."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from collectors import cells
+from collectors.columns import Batch, batches
+from collectors.decode import RULES, rule_for
+from collectors.errors import InputError
+from collectors.records import Identity, Medium, Place
+from collectors.sources import Source
+from collectors.tables import Header, column_name
+
+_ATTRIBUTE = re.compile(r"smart_(\d{1,3})_(raw|normali[sz]ed)")
+_SSD = re.compile(r"SSD|^CT\d+|MTFDD|^Micron|^WDC? +WDS|SA510|\bZA\d+[CN]M", re.IGNORECASE)
+_VOLUME = re.compile(r"^DELLBOSS", re.IGNORECASE)
+_LOCATION = ("datacenter", "vault_id", "pod_id", "pod_slot_num")
+_EPOCH = date(1970, 1, 1)
+_JOIN = "\x1f"
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """Good rows as columns. `disks` and `places` are keys for `identity()` and `place()`."""
+
+    table: pa.Table
+    failures: pa.Table
+    done: float
+
+
+def is_history(names: Sequence[str]) -> bool:
+    return any(_ATTRIBUTE.fullmatch(name) for name in names) or "failure" in names
+
+
+def identity(key: str) -> Identity:
+    serial, model, capacity = key.split(_JOIN)
+    model = " ".join(model.split())
+    return Identity(serial.strip(), model, "ATA", _medium(model), None, None, int(capacity) or None)
+
+
+def place(key: str, array: str | None) -> Place:
+    """A vault is an array, and a pod an enclosure."""
+    site, vault, pod, slot = (cells.label(part) for part in key.split(_JOIN))
+    return Place(
+        "history",
+        array=array or (vault and f"vault-{vault}"),
+        site=site,
+        enclosure=pod and (f"vault-{vault}-pod-{pod}" if array and vault else f"pod-{pod}"),
+        slot=slot,
+        slot_source="import" if slot else None,
+    )
+
+
+def _medium(model: str) -> Medium:
+    return "ssd" if _SSD.search(model) else "hdd"
+
+
+def read_history(
+    source: Source,
+    header: Header | None,
+    order: cells.DateOrder | None,
+    problem: Callable[[str], None],
+) -> Iterator[History]:
+    """Each bad row goes to `problem` with its cause, and the rest are kept."""
+    for batch in batches(source, header, problem):
+        if missing := [name for name in ("date", "serial", "model") if name not in batch.columns]:
+            raise InputError(f"has no {' or '.join(missing)} column")
+        order = order or _date_order(batch, source.name)
+        yield _decode(batch, order, "row" if header is None else "line", problem)
+
+
+def _date_order(batch: Batch, file_name: str) -> cells.DateOrder | None:
+    texts = [text for text in batch.distinct("date")[0] if not cells.is_blank(text)]
+    if proven := cells.date_order(texts):
+        return proven
+    # A daily file is named after its day.
+    for order in ("dmy", "mdy"):
+        try:
+            if texts and all(str(cells.day(text, order)) in file_name for text in texts):
+                return order
+        except InputError:
+            break
+    return None
+
+
+def _day(text: str, order: cells.DateOrder | None) -> int:
+    day = cells.day(text, order)
+    if day is None:
+        raise InputError("is blank")
+    if day > datetime.now(UTC).date():
+        raise InputError(f"{day} is in the future")
+    return (day - _EPOCH).days
+
+
+def _text(batch: Batch, name: str) -> pa.Array:
+    if name not in batch.columns:
+        return pa.repeat("", len(batch.lines))
+    return pc.replace_substring(batch.columns[name].cast(pa.string()).fill_null(""), _JOIN, " ")
+
+
+def _mask(condition: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(condition.to_numpy(zero_copy_only=False), bool)
+
+
+def _decode(
+    batch: Batch, order: cells.DateOrder | None, unit: str, problem: Callable[[str], None]
+) -> History:
+    serials, models = (pc.utf8_trim_whitespace(_text(batch, n)) for n in ("serial", "model"))
+    blanks = pa.array(sorted(cells.BLANKS))
+    no_serial, no_model = (_mask(pc.is_in(pc.utf8_lower(c), blanks)) for c in (serials, models))
+    batch.reject(no_serial, "serial is blank")
+    batch.reject(no_model, "model is blank")
+    rounded = _mask(pc.match_substring_regex(serials, r"^\d[.,]\d+E\+\d+$"))
+    batch.reject(rounded, "serial was rounded by a spreadsheet")
+    days = batch.convert("date", lambda text: _day(text, order))
+    failed = batch.convert("failure", lambda text: bool(cells.flag(text)))
+    # Empty rows, repeats of the header and RAID volumes are not readings, and not faults.
+    ignored = no_serial & no_model & (batch.convert("date", cells.is_blank) == 1)
+    ignored |= (
+        batch.convert("model", lambda t: bool(_VOLUME.match(t)) or column_name(t, {}) == "model")
+        == 1
+    )
+
+    capacity = pa.repeat("0", len(days))
+    if "capacity_bytes" in batch.columns:
+        capacity = batch.counts("capacity_bytes")[0].fill_null(0).cast(pa.string())
+    table = pa.table(
+        {
+            "day": days,
+            "disk": pc.binary_join_element_wise(serials, models, capacity, _JOIN),
+            "place": pc.binary_join_element_wise(*(_text(batch, n) for n in _LOCATION), _JOIN),
+            **_attributes(batch, ignored, unit, problem),
+        }
+    )
+    keep = ~ignored
+    for row, why in sorted(batch.faults.items()):
+        if keep[row]:
+            problem(f"{unit} {batch.lines[row]}: {why}")
+            keep[row] = False
+    failures = table.select(["day", "disk"]).filter(keep & (failed == 1))
+    return History(table if keep.all() else table.filter(keep), failures, batch.done)
+
+
+def _attributes(
+    batch: Batch, ignored: NDArray[np.bool_], unit: str, problem: Callable[[str], None]
+) -> dict[str, pa.Array]:
+    """The named counters, every attribute as JSON, and the flags."""
+    raw: dict[str, pa.Array] = {}
+    normalised: dict[str, pa.Array] = {}
+    flagged: dict[str, NDArray[np.bool_]] = {}
+    for name, column in batch.columns.items():
+        if (match := _ATTRIBUTE.fullmatch(name)) and column.null_count < len(column):
+            number = str(int(match[1]))
+            (raw if match[2] == "raw" else normalised)[number], dropped = batch.counts(name)
+            if (dropped := dropped & ~ignored).any():
+                flagged[number] = dropped | flagged.get(number, False)
+                problem(
+                    f"{unit} {batch.lines[dropped.argmax()]}: {name} is out of range or was rounded, "
+                    f"and is stored as unknown ({dropped.sum():,} such values)"
+                )
+    columns = _counters(batch, raw, flagged)
+    if raw or normalised:
+        columns["attributes"] = _as_json(raw, normalised, len(batch.lines))
+    if flagged:
+        words = [pa.array(np.where(flagged[name], f"{name} ", "")) for name in sorted(flagged)]
+        flags = pc.utf8_rtrim(pc.binary_join_element_wise(*words, ""), " ")
+        columns["flags"] = pc.if_else(pc.equal(flags, ""), None, flags)
+    return columns
+
+
+def _counters(
+    batch: Batch, raw: dict[str, pa.Array], flagged: dict[str, NDArray[np.bool_]]
+) -> dict[str, pa.Array]:
+    models, codes = batch.distinct("model")
+    counters: dict[str, pa.Array] = {}
+    for number, rule in RULES.items():
+        if (column := raw.get(str(number))) is None:
+            continue
+        applies = np.array([rule_for(number, None, m, _medium(m)) is not None for m in models])
+        known = applies[codes] & _mask(column.is_valid())
+        values, plausible = rule.decode(column.fill_null(0).to_numpy())
+        if (known & ~plausible).any():
+            flagged[rule.counter] = (known & ~plausible) | flagged.get(rule.counter, False)
+        decoded = pa.array(values, mask=~(known & plausible))
+        counters[rule.counter] = pc.coalesce(counters.get(rule.counter, decoded), decoded)
+    return counters
+
+
+def _as_json(raw: dict[str, pa.Array], normalised: dict[str, pa.Array], rows: int) -> pa.Array:
+    nothing = pa.nulls(rows, pa.int64())
+    parts = []
+    for number in sorted(raw.keys() | normalised.keys()):
+        pair = raw.get(number, nothing), normalised.get(number, nothing)
+        first, second = (column.cast(pa.string()).fill_null("null") for column in pair)
+        part = pc.binary_join_element_wise(f',"{number}":[', first, ",", second, "]", "")
+        if pair[0].null_count and pair[1].null_count:
+            part = pc.if_else(pc.or_(pair[0].is_valid(), pair[1].is_valid()), part, "")
+        parts.append(part)
+    joined = pc.binary_join_element_wise(*parts, "}", "")
+    return pc.if_else(pc.equal(joined, "}"), None, pc.binary_replace_slice(joined, 0, 1, "{"))

@@ -1,0 +1,134 @@
+"""Numbers, dates and flags as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from dateutil import parser
+
+from collectors.errors import InputError
+
+DateOrder = Literal["dmy", "mdy"]
+BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"})
+_FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(
+    ("0", "false", "no", "n"), False
+)
+
+_PLAIN = re.compile(r"([+-]?\d{1,60})(?:[.,]0+)?", re.ASCII)
+_GROUPED = re.compile(
+    r"([+-]?[1-9]\d{0,2}([,.'’ \xa0\u202f])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,]0+)?", re.ASCII
+)
+_SCIENTIFIC = re.compile(r"[+-]?\d{1,20}([.,]\d{1,40})?e[+-]?\d{1,2}", re.IGNORECASE | re.ASCII)
+_THOUSAND_OR_ONE = re.compile(r"[1-9]\d{0,2}[.,]000")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+class RoundedError(InputError):
+    """A spreadsheet kept only the first digits of a number."""
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().lower() in BLANKS
+
+
+def whole_number(text: str) -> int | None:
+    """An exact integer, or None for a blank. "1,234" and "1.234" can only be thousands here."""
+    text = text.strip().lstrip("'").replace("−", "-")
+    if is_blank(text):
+        return None
+    if match := _GROUPED.fullmatch(text):
+        return int(match[1].replace(match[2], ""))
+    if match := _PLAIN.fullmatch(text):
+        return int(match[1])
+    if _SCIENTIFIC.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        if int(number.as_tuple().exponent) > 0:
+            raise RoundedError(f"{text!r} was rounded, probably by a spreadsheet")
+        if number == int(number):
+            return int(number)
+    raise InputError(f"{text[:40]!r} is not a whole number")
+
+
+def whole_numbers(texts: Iterable[str]) -> dict[str, int | InputError | None]:
+    """Each distinct value of one column. Its other values tell whether "1.000" is 1 or 1000."""
+    distinct = set(texts)
+    filled = [text.strip() for text in distinct if not is_blank(text)]
+    three_places = all(text.endswith((".000", ",000")) for text in filled)
+    undecided = all(_THOUSAND_OR_ONE.fullmatch(text) for text in filled)
+    numbers: dict[str, int | InputError | None] = {}
+    for text in distinct:
+        try:
+            if _THOUSAND_OR_ONE.fullmatch(text.strip()) and undecided:
+                raise InputError(f"{text!r} could be thousands or decimals; save plain digits")
+            decimals = three_places and _THOUSAND_OR_ONE.fullmatch(text.strip())
+            numbers[text] = whole_number(text.strip()[:-4] if decimals else text)
+        except InputError as error:
+            numbers[text] = error
+    return numbers
+
+
+def flag(text: str) -> bool | None:
+    if is_blank(text):
+        return None
+    word = re.sub(r"[.,]0+$", "", text.strip().lower())
+    if word not in _FLAGS:
+        raise InputError(f"{text[:40]!r} is neither 0 nor 1")
+    return _FLAGS[word]
+
+
+def label(text: str) -> str | None:
+    """A name or slot, without the ".0" that a spreadsheet adds to one made of digits."""
+    return None if is_blank(text) else re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(text.split()))
+
+
+def date_order(texts: Iterable[str]) -> DateOrder | None:
+    """Whether a column puts the day or the month first, if any of its values proves it."""
+    orders: set[DateOrder] = set()
+    for text in texts:
+        if match := _DAY_AND_MONTH.match(text.strip()):
+            first, second = int(match[1]), int(match[3])
+            if 12 < first <= 31 and second <= 12:
+                orders.add("dmy")
+            elif 12 < second <= 31 and first <= 12:
+                orders.add("mdy")
+    return orders.pop() if len(orders) == 1 else None
+
+
+def moment(text: str, order: DateOrder | None) -> datetime | None:
+    """A date or time, taken as UTC unless it says otherwise. Never guesses day and month."""
+    text = text.strip().lstrip("'")
+    if is_blank(text):
+        return None
+    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
+        return _EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))
+    if re.fullmatch(r"1\d{9}(\d{3})?", text):
+        return datetime.fromtimestamp(int(text[:10]), UTC)
+    spelled = re.sub(r"(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3", text[:80])
+    if match := _DAY_AND_MONTH.match(text):
+        order = date_order([text]) or order or ("dmy" if match[2] == "." else None)
+        if order is None and int(match[1]) != int(match[3]):
+            raise InputError(
+                f"{text!r} could have the day or the month first; "
+                "write YYYY-MM-DD, or give --date-order"
+            )
+        spelled = f"{match[1]}/{match[3]}/{match[4]}{text[match.end() :]}"
+    try:
+        # Two defaults expose a value that leaves out its year, month or day.
+        found, again = (
+            parser.parse(spelled, dayfirst=bool(match) and order == "dmy", default=default)
+            for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
+        )
+        if found != again or not 1990 <= found.year < 2200:
+            raise ValueError(text)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"{text[:40]!r} is not a date") from error
+    return found
+
+
+def day(text: str, order: DateOrder | None) -> date | None:
+    """The calendar date as it is written."""
+    found = moment(text, order)
+    return None if found is None else found.date()

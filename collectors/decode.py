@@ -1,0 +1,62 @@
+"""ATA attributes to named counters: the one decoder for live readings and imported history."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from collectors.records import Medium
+
+_WORD, _DWORD, _RAW48 = 0xFFFF, 0xFFFF_FFFF, 0xFFFF_FFFF_FFFF
+MAX_HOURS = 30 * 8766
+MAX_TEMPERATURE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """How one attribute becomes one counter. `names` is what smartctl must call it, if known."""
+
+    counter: str
+    mask: int
+    names: str
+    scale: int = 1
+    lowest: int = 0
+    highest: int = 2**62
+
+    def decode(self, raw: Any) -> tuple[Any, Any]:
+        """The counter and whether it is plausible, for one integer or an array of them."""
+        value = (raw & self.mask) * self.scale
+        return value, (value >= self.lowest) & (value <= self.highest)
+
+
+# Where two attributes give one counter, the first that has a value wins.
+RULES = {
+    5: Rule("reallocated", _WORD, "realloc|retired"),
+    9: Rule("power_on_hours", _DWORD, "power_on_hours", highest=MAX_HOURS),
+    10: Rule("spin_retries", _WORD, "spin_retry"),
+    12: Rule("power_cycles", _DWORD, "power_cycle"),
+    184: Rule("end_to_end_errors", _WORD, "end.to.end"),
+    187: Rule("uncorrectable", _WORD, "uncorr"),
+    188: Rule("command_timeouts", _WORD, "timeout"),
+    193: Rule("load_cycles", _DWORD, "load_cycle"),
+    194: Rule("temperature_c", 0xFF, "temp", lowest=1, highest=MAX_TEMPERATURE),
+    190: Rule("temperature_c", 0xFF, "temp", lowest=1, highest=MAX_TEMPERATURE),
+    197: Rule("pending", _DWORD, "^(current_)?pending_sect"),
+    198: Rule("offline_uncorrectable", _DWORD, "uncorr"),
+    199: Rule("crc_errors", _DWORD, "crc"),
+    241: Rule("bytes_written", _RAW48, "lbas_written", scale=512),
+    242: Rule("bytes_read", _RAW48, "lbas_read", scale=512),
+}
+_FLIPS_PENDING = re.compile(r"CT\d+MX500", re.IGNORECASE)
+
+
+@lru_cache(maxsize=65536)
+def rule_for(attribute: int, name: str | None, model: str, medium: Medium | None) -> Rule | None:
+    """The rule for this drive's attribute, or None where the number means something else."""
+    rule = RULES.get(attribute)
+    if rule is None or (attribute == 197 and _FLIPS_PENDING.search(model)):
+        return None
+    if name is not None:
+        return rule if re.search(rule.names, name, re.IGNORECASE) else None
+    # SSD makers count traffic in many units, and only the name tells which.
+    return None if medium == "ssd" and rule.scale != 1 else rule

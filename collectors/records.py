@@ -1,0 +1,114 @@
+"""One vocabulary for ATA, SAS, NVMe and imported history. Missing is None: never zero."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# These stay the same on nearly every disk-day, so the store also keeps just their changes.
+HEALTH_COUNTERS = (
+    "reallocated",
+    "pending",
+    "uncorrectable",
+    "offline_uncorrectable",
+    "command_timeouts",
+    "crc_errors",
+    "spin_retries",
+    "end_to_end_errors",
+    "self_test_failures",
+    "wear_percent",
+    "spare_percent",
+    "spare_threshold",
+    "critical_warning",
+)
+USAGE_COUNTERS = (
+    "power_on_hours",
+    "temperature_c",
+    "power_cycles",
+    "load_cycles",
+    "bytes_read",
+    "bytes_written",
+)
+COUNTERS = HEALTH_COUNTERS + USAGE_COUNTERS
+COUNTER_LIMIT = 2**63
+
+# The drive's own verdict. The worse is the larger, and None is unknown.
+PASSED, FAILED = 0, 1
+
+Protocol = Literal["ATA", "SAS", "NVMe"]
+Medium = Literal["hdd", "ssd"]
+# poll: the agent. export: a closed array's CSV. report: saved smartctl output. history: Backblaze.
+Origin = Literal["poll", "export", "report", "history"]
+GroupState = Literal["optimal", "degraded", "rebuilding", "failed", "unknown"]
+MemberState = Literal["active", "rebuilding", "spare", "faulty", "missing", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    serial: str
+    model: str
+    protocol: Protocol
+    medium: Medium | None = None
+    wwn: str | None = None
+    firmware: str | None = None
+    capacity_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a reading was taken. The slot is as its source numbers it."""
+
+    origin: Origin
+    array: str | None = None
+    host: str | None = None
+    site: str | None = None
+    enclosure: str | None = None
+    slot: str | None = None
+    slot_source: Literal["enclosure", "controller", "import"] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One look at one disk, at a Unix time.
+
+    `counters` holds the known ones of COUNTERS. `attributes` holds all else that the source gave:
+    an ATA attribute is keyed by its number, as [raw, normalised] or [raw, normalised, printed].
+    `flags` names the counters and attributes whose values were dropped as impossible or inexact.
+    """
+
+    identity: Identity
+    place: Place
+    at: int
+    verdict: int | None = None
+    counters: Mapping[str, int] = field(default_factory=dict)
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A seat in a RAID group. `disk_id` is None where no known disk answers to its name.
+
+    `faulty` means that the RAID layer has stopped using it. One that is failing but still holds
+    data is `active`.
+    """
+
+    name: str
+    state: MemberState
+    span: int = 0
+    disk_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Disks that protect one another.
+
+    Data is striped over spans, and span i survives the loss of `tolerates[i]` members: RAID 6 is
+    (2,), RAID 50 is (1, 1), a lone disk with a file system is (0,). Empty means an unknown layout.
+    Every seat is listed, an empty one as `missing`. Spares are listed under each group they serve.
+    """
+
+    name: str
+    level: str
+    state: GroupState
+    tolerates: tuple[int, ...]
+    members: tuple[Member, ...]

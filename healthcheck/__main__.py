@@ -1,0 +1,3 @@
+from healthcheck.cli.main import main
+
+main()

@@ -1,0 +1,80 @@
+"""Argument types and output that several verbs share."""
+
+import getpass
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import click
+
+from healthcheck import clock
+
+PARTIAL = 3
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Day(click.ParamType):  # type: ignore[type-arg]
+    name = "date"
+
+    def __init__(self, *, future: bool = False) -> None:
+        self.future = future
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        try:
+            day = value if isinstance(value, date) else date.fromisoformat(value)
+        except ValueError:
+            self.fail(f"{value!r} is not a date; write it as YYYY-MM-DD", param, ctx)
+        # East of Greenwich, the local date is ahead of the UTC day for part of it.
+        if not self.future and (day - clock.today()).days > 1:
+            self.fail(f"{day} is in the future", param, ctx)
+        return day if self.future else min(day, clock.today())
+
+
+date_order_option = click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy"]),
+    help="How to read a date such as 01/02/2026, where the file itself does not show it.",
+)
+
+
+def actor() -> str:
+    return os.environ.get("SUDO_USER") or getpass.getuser()
+
+
+def say(text: str = "") -> None:
+    """A result, on standard output. Text from a drive cannot steer the terminal."""
+    click.echo(_CONTROL.sub("?", text))
+
+
+def warn(text: str) -> None:
+    click.echo(_CONTROL.sub("?", text), err=True)
+
+
+def finish(problems: Sequence[str], *, anything_kept: bool) -> None:
+    """Name what was skipped, and exit with the status that says so."""
+    for problem in problems:
+        warn(problem)
+    if problems:
+        raise click.exceptions.Exit(PARTIAL if anything_kept else 1)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, one line to a row, with a dash for what is unknown."""
+    lines = [list(header), *(["-" if cell is None else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float, float], None]]:
+    """A bar on standard error, moved by calling `advance(done, total)`. Only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

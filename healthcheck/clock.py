@@ -1,0 +1,37 @@
+"""Days and moments. A day is a UTC day, stored as days since 1970; a moment is Unix seconds."""
+
+import time
+from datetime import UTC, date, datetime
+
+DAY = 86_400
+HOUR = 3_600
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def now() -> int:
+    return int(time.time())
+
+
+def today() -> date:
+    return to_date(now() // DAY)
+
+
+def to_day(value: date) -> int:
+    return value.toordinal() - _EPOCH
+
+
+def to_date(day: int) -> date:
+    return date.fromordinal(day + _EPOCH)
+
+
+def moment_of(as_of: date) -> int:
+    """The last second of a past day, or the present."""
+    return min(now(), (to_day(as_of) + 1) * DAY - 1)
+
+
+def stamp(moment: int) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def iso(moment: int) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,1 @@
+"""healthcheck.toml: each setting is declared once, with its default and its help."""

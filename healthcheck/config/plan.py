@@ -1,0 +1,60 @@
+"""Settings for the plan and the report."""
+
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from healthcheck.config.section import Section
+
+
+class PlanSettings(Section):
+    weekly_capacity: int = Field(
+        20, ge=1, description="Swaps the team can do in a week. The rest is backlog."
+    )
+    cost_ratio: float = Field(
+        20,
+        gt=1,
+        description="How many planned swaps one unplanned failure is worth. "
+        "A disk is replaced when its 30-day risk reaches 1 in this many.",
+    )
+    stale_hours: int = Field(48, ge=1, description="A disk unread for this long is stale.")
+    overdue_days: int = Field(14, ge=1, description="An action open for this long is overdue.")
+    hot_hdd_c: int = Field(55, description="A hard disk at this temperature is a finding.")
+    hot_ssd_c: int = Field(70, description="An SSD at this temperature is a finding.")
+
+
+class ReportSettings(Section):
+    name: str = Field("Storage health", description="The title of the report and the dashboard.")
+    logo: Path | None = Field(None, description="A PNG, JPEG or SVG file for page one.")
+    paper: Literal["A4", "Letter"] = Field("A4", description="Paper size: A4 or Letter.")
+    templates: Path | None = Field(
+        None, description="A folder whose templates override the built-in ones of the same name."
+    )
+    dashboard_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s<>\"]+$",
+        description="Where readers reach the dashboard. Links in the PDF and the mail use it.",
+    )
+
+
+class EnclosureSettings(Section):
+    array: str = Field("*", description="The array's name, or a pattern such as 'ams-*'.")
+    id: str = Field("*", description="The enclosure as its source reports it, or a pattern.")
+    name: str | None = Field(None, description="The label on the chassis.")
+    slot_offset: int = Field(
+        0, description="Added to each reported slot: 1 if the chassis counts from 1 and SES from 0."
+    )
+
+
+class StockSettings(Section):
+    interface: Literal["SATA", "SAS", "NVMe"] = Field(description="SATA, SAS or NVMe.")
+    medium: Literal["hdd", "ssd"] | None = Field(
+        None, description="hdd or ssd. NVMe is ssd, and the others are hdd unless set."
+    )
+    capacity_tb: float = Field(gt=0, description="Capacity as sold, such as 12 or 3.84.")
+    count: int = Field(ge=0, description="Spares on the shelf.")
+    counted_on: date | None = Field(
+        None, description="When they were counted. Swaps since then are taken off."
+    )

@@ -1,0 +1,56 @@
+"""The whole configuration file, and every error in it at once."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from collectors.errors import HealthcheckError
+from healthcheck.config.model import ModelSettings
+from healthcheck.config.plan import EnclosureSettings, PlanSettings, ReportSettings, StockSettings
+from healthcheck.config.section import Section
+
+
+class ConfigError(HealthcheckError):
+    """healthcheck.toml cannot be used."""
+
+
+class Settings(Section):
+    model: ModelSettings = Field(default_factory=ModelSettings, description="The risk model.")
+    plan: PlanSettings = Field(default_factory=PlanSettings, description="What gets replaced.")
+    report: ReportSettings = Field(default_factory=ReportSettings, description="The report's look.")
+    enclosures: tuple[EnclosureSettings, ...] = Field(
+        (), description="Chassis labels and slot numbering. The first match applies."
+    )
+    stock: tuple[StockSettings, ...] = Field((), description="Spare disks on the shelf.")
+
+    @property
+    def array_sites(self) -> dict[str, str | None]:
+        """Every array that should be answering, with its site."""
+        return {}
+
+
+def load(path: Path) -> Settings:
+    """The settings in a file, or the defaults where there is none."""
+    if not path.exists():
+        return Settings()
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        # Values are left out: one of them could be a secret.
+        problems = [
+            f"  {_key_path(problem['loc'])}: {_message(problem['type'], problem['msg'])}"
+            for problem in error.errors()
+        ]
+        raise ConfigError("\n".join([f"{path} has errors:", *problems])) from error
+
+
+def _key_path(location: tuple[int | str, ...]) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    return "".join(parts).lstrip(".") or "(top level)"
+
+
+def _message(kind: str, text: str) -> str:
+    return "unknown setting" if kind == "extra_forbidden" else text.removeprefix("Value error, ")

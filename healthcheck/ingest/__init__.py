@@ -1,0 +1,1 @@
+"""Carries what the collectors read into the store."""

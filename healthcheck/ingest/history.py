@@ -1,0 +1,73 @@
+"""Stores batches of Backblaze-format history, each in one transaction."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from collectors import backblaze
+from healthcheck.clock import DAY
+from healthcheck.ingest.tally import Tally
+from healthcheck.store import events
+from healthcheck.store.database import Store
+from healthcheck.store.disks import identify, locate
+from healthcheck.store.readings import Columns, add_days
+
+
+class HistoryWriter:
+    """Remembers ids between batches: every day names the same disks and places again."""
+
+    def __init__(self, store: Store, array: str | None, tally: Tally) -> None:
+        self.store, self.tally = store, tally
+        self.disks = _Ids(lambda key: identify(store, backblaze.identity(key), 0))
+        self.places = _Ids(lambda key: locate(store, backblaze.place(key, array)))
+
+    def write(self, history: backblaze.History) -> None:
+        table = history.table
+        with self.store.write():
+            table = table.append_column("disk_id", self.disks.of(table["disk"]))
+            table = table.append_column("place_id", self.places.of(table["place"]))
+            table = table.append_column("at", pc.multiply(table["day"], DAY))
+            add_days(self.store, by_day(table.drop_columns(["disk", "place"])))
+            failed = self.disks.of(history.failures["disk"]).to_pylist()
+            for disk_id, day in zip(failed, history.failures["day"].to_pylist(), strict=True):
+                events.observe_failure(self.store, disk_id, day, "history")
+        self.tally.readings += len(table)
+        self.tally.failures += len(failed)
+        self.tally.disk_ids.update(pc.unique(table["disk_id"]).to_pylist())
+        self.tally.days.update(pc.unique(table["day"]).to_pylist())
+
+
+class _Ids:
+    def __init__(self, make: Callable[[str], int]) -> None:
+        self.make = make
+        self.keys = pa.array([], pa.string())
+        self.ids = pa.array([], pa.int64())
+
+    def of(self, keys: pa.ChunkedArray) -> pa.ChunkedArray:
+        positions = pc.index_in(keys, self.keys)
+        if positions.null_count:
+            new = pc.unique(keys.filter(positions.is_null()))
+            made = pa.array([self.make(key) for key in new.to_pylist()], pa.int64())
+            self.keys = pa.concat_arrays([self.keys, new])
+            self.ids = pa.concat_arrays([self.ids, made])
+            positions = pc.index_in(keys, self.keys)
+        return self.ids.take(positions)
+
+
+def by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
+    """A table with `day` and the store's own columns, as one set of lists per day."""
+    table = table.sort_by([("day", "ascending"), ("disk_id", "ascending")]).combine_chunks()
+    days, starts, counts = np.unique(table["day"].to_numpy(), return_index=True, return_counts=True)
+    table = table.drop_columns("day")
+    for day, start, count in zip(days.tolist(), starts, counts, strict=True):
+        rows = table.slice(start, count)
+        yield (
+            day,
+            {
+                name: column.to_pylist()
+                for name, column in zip(rows.column_names, rows.columns, strict=True)
+                if column.null_count < count
+            },
+        )

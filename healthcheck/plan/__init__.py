@@ -1,0 +1,1 @@
+"""From scores to safe, tracked work: findings, actions, RAID safety, spares, the ledger."""

@@ -1,0 +1,1 @@
+"""One immutable report, and its HTML, PDF, CSV and JSON."""

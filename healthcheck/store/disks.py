@@ -1,0 +1,74 @@
+"""Which disk a reading belongs to, and where it was taken."""
+
+from dataclasses import astuple
+
+from collectors.identity import model_key, serial_key
+from collectors.records import Identity, Place
+from healthcheck.store.database import Store, content_id
+
+_HAS_SLOT = 1 << 62
+
+
+def identify(store: Store, identity: Identity, at: int) -> int:
+    """The disk's id, made if it is new. Model and serial are the key, and the WWN breaks ties."""
+    keys = (serial_key(identity.serial), model_key(identity.model))
+    disk_id: int | None = store.value(
+        """SELECT id FROM disks WHERE serial_key = ? AND model_key = ?
+           AND coalesce(wwn = ?3, true) ORDER BY wwn IS ?3 DESC, wwn LIMIT 1""",
+        *keys,
+        identity.wwn,
+    )
+    if disk_id is None:
+        disk_id = store.value(
+            """INSERT INTO disks (serial_key, model_key, serial, model, protocol)
+               VALUES (?, ?, ?, ?, ?) RETURNING id""",
+            *keys,
+            identity.serial,
+            identity.model,
+            identity.protocol,
+        )
+    # Each rule gives the same answer in any order of arrival.
+    store.conn.execute(
+        """UPDATE disks SET
+             serial = min(serial, :serial),
+             model = iif((length(:model), :model) > (length(model), model), :model, model),
+             protocol = min(protocol, :protocol),
+             medium = coalesce(max(medium, :medium), medium, :medium),
+             wwn = coalesce(wwn, :wwn),
+             capacity_bytes = coalesce(max(capacity_bytes, :bytes), capacity_bytes, :bytes),
+             firmware = iif(:firmware IS NULL OR (firmware_at, firmware) > (:at, :firmware),
+                            firmware, :firmware),
+             firmware_at = iif(:firmware IS NULL OR firmware_at > :at, firmware_at, :at)
+           WHERE id = :id""",
+        {
+            "id": disk_id,
+            "at": at,
+            "serial": identity.serial,
+            "model": identity.model,
+            "protocol": identity.protocol,
+            "medium": identity.medium,
+            "wwn": identity.wwn,
+            "bytes": identity.capacity_bytes,
+            "firmware": identity.firmware,
+        },
+    )
+    assert disk_id is not None
+    return disk_id
+
+
+def locate(store: Store, place: Place) -> int:
+    """The place's id. One with a slot has the larger id, and so wins a tie within a day."""
+    fields = astuple(place)
+    place_id = content_id(fields) | (_HAS_SLOT if place.slot else 0)
+    store.conn.execute(
+        "INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (place_id, *fields)
+    )
+    return place_id
+
+
+def find(store: Store, serial: str) -> list[int]:
+    """Every disk with this serial: usually one."""
+    found = store.rows(
+        "SELECT id FROM disks WHERE serial_key = ? ORDER BY model_key, wwn", serial_key(serial)
+    )
+    return [disk_id for (disk_id,) in found]

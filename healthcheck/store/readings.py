@@ -1,0 +1,163 @@
+"""Writing readings: one row per disk and day, and the sparse copy of what changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
+from typing import Any
+
+from collectors.records import COUNTERS, FAILED, HEALTH_COUNTERS, Reading
+from healthcheck.clock import DAY
+from healthcheck.store import events
+from healthcheck.store.database import AMONG, Store, among
+from healthcheck.store.disks import identify, locate
+from healthcheck.store.merge import Row, merge, to_json
+
+Columns = Mapping[str, Sequence[Any]]
+PEAKS = {"pending_peak": "pending", "temperature_peak": "temperature_c"}
+FIELDS = ("disk_id", "at", "place_id", "verdict", *COUNTERS, *PEAKS, "flags", "field_times")
+_TRACKED = ("place_id", "verdict", *HEALTH_COUNTERS)
+_ROWS_PER_STATEMENT = 250
+
+
+def add_readings(store: Store, readings: Iterable[Reading]) -> list[int]:
+    """Store the readings in one transaction, and return the id of each one's disk."""
+    disk_ids = []
+    by_day: dict[int, list[Row]] = defaultdict(list)
+    with store.write():
+        for reading in readings:
+            disk_ids.append(identify(store, reading.identity, reading.at))
+            by_day[reading.at // DAY].append(
+                {
+                    **reading.counters,
+                    "disk_id": disk_ids[-1],
+                    "at": reading.at,
+                    "place_id": locate(store, reading.place),
+                    "verdict": reading.verdict,
+                    "flags": " ".join(sorted(set(reading.flags))) or None,
+                    "attributes": to_json(reading.attributes),
+                }
+            )
+        add_days(store, ((day, _columns(rows)) for day, rows in sorted(by_day.items())))
+    return disk_ids
+
+
+def add_days(store: Store, days: Iterable[tuple[int, Columns]]) -> None:
+    """Store whole days given as columns: any of FIELDS, and `attributes` as key-sorted JSON."""
+    touched: dict[int, set[int]] = defaultdict(set)
+    with store.write():
+        for day, columns in days:
+            if written := _add_day(store, day, columns):
+                touched[day].update(written)
+        for day, disk_ids in touched.items():
+            store.conn.execute(
+                "INSERT INTO days VALUES (?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1",
+                (day,),
+            )
+            _track_changes(store, day, disk_ids)
+            _track_changes(store, day + 1, disk_ids - touched.get(day + 1, set()))
+        _extend_lives(store, touched)
+
+
+def _add_day(store: Store, day: int, columns: Columns) -> Sequence[int]:
+    columns = {**{peak: columns[of] for peak, of in PEAKS.items() if of in columns}, **columns}
+    disk_ids = columns["disk_id"]
+    held = _held_rows(store, day, disk_ids)
+    if held or len(set(disk_ids)) < len(disk_ids):
+        merged = _merged_rows(held, columns)
+        if not merged:
+            return ()
+        columns = _columns(merged)
+        disk_ids = columns["disk_id"]
+    _insert(store, "readings", day, {name: columns[name] for name in FIELDS if name in columns})
+    if "attributes" in columns:
+        texts = columns["attributes"]
+        pairs = {
+            "disk_id": list(compress(disk_ids, texts)),
+            "attributes": list(filter(None, texts)),
+        }
+        _insert(store, "attributes", day, pairs)
+    if FAILED in columns.get("verdict", ()):
+        for disk_id, verdict in zip(disk_ids, columns["verdict"], strict=True):
+            if verdict == FAILED:
+                events.observe_failure(store, disk_id, day, "drive")
+    return disk_ids
+
+
+def _held_rows(store: Store, day: int, disk_ids: Sequence[int]) -> dict[int, Row]:
+    if not store.value("SELECT 1 FROM readings WHERE day = ?", day):
+        return {}
+    names = (*FIELDS, "attributes")
+    rows = store.rows(
+        f"""SELECT {", ".join(names)} FROM readings LEFT JOIN attributes USING (day, disk_id)
+            WHERE day = ? AND disk_id IN {AMONG}""",
+        day,
+        among(disk_ids),
+    )
+    return {row[0]: dict(zip(names, row, strict=True)) for row in rows}
+
+
+def _merged_rows(held: dict[int, Row], columns: Columns) -> list[Row]:
+    """The rows that differ from what is held once the new ones are merged in."""
+    changed: dict[int, Row] = {}
+    for values in zip(*columns.values(), strict=True):
+        row = dict(zip(columns, values, strict=True))
+        disk_id = row["disk_id"]
+        before = changed.get(disk_id) or held.get(disk_id)
+        if before is None:
+            changed[disk_id] = row
+        elif before.get("field_times") or not row.items() <= before.items():
+            merged = merge(before, row)
+            if merged != before:
+                changed[disk_id] = merged
+    return list(changed.values())
+
+
+def _columns(rows: list[Row]) -> Columns:
+    present = {name for row in rows for name, value in row.items() if value is not None}
+    return {name: [row.get(name) for row in rows] for name in present}
+
+
+def _insert(store: Store, table: str, day: int, columns: Columns) -> None:
+    # Many rows to a statement cost half as much as executemany's one.
+    values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
+    marks = f"({day:d}{', ?' * len(columns)})"
+    head = f"INSERT OR REPLACE INTO {table} (day, {', '.join(columns)}) VALUES "
+    step = _ROWS_PER_STATEMENT * len(columns)
+    whole = len(values) - len(values) % step
+    if whole:
+        store.conn.executemany(
+            head + ", ".join([marks] * _ROWS_PER_STATEMENT),
+            (values[start : start + step] for start in range(0, whole, step)),
+        )
+    store.conn.executemany(
+        head + marks,
+        (values[start : start + len(columns)] for start in range(whole, len(values), len(columns))),
+    )
+
+
+def _track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
+    if not disk_ids or not store.value("SELECT 1 FROM readings WHERE day = ?", day):
+        return
+    ids = among(sorted(disk_ids))
+    today, before = (", ".join(f"{t}.{name}" for name in _TRACKED) for t in ("r", "b"))
+    if store.value("SELECT 1 FROM changes WHERE day = ?", day):
+        store.conn.execute(f"DELETE FROM changes WHERE day = ? AND disk_id IN {AMONG}", (day, ids))
+    store.conn.execute(
+        f"""INSERT INTO changes SELECT r.disk_id, r.day, {today}
+            FROM json_each(?2) CROSS JOIN readings r ON r.day = ?1 AND r.disk_id = value
+            LEFT JOIN readings b ON b.day = ?1 - 1 AND b.disk_id = r.disk_id
+            WHERE ({today}) IS NOT ({before})""",
+        (day, ids),
+    )
+
+
+def _extend_lives(store: Store, touched: Mapping[int, set[int]]) -> None:
+    for column, beyond, latest_first in (("first_day", ">", False), ("last_day", "<", True)):
+        done: set[int] = set()
+        for day in sorted(touched, reverse=latest_first):
+            store.conn.execute(
+                f"""UPDATE disks SET {column} = ?1
+                    WHERE coalesce({column} {beyond} ?1, true) AND id IN {AMONG}""",
+                (day, among(sorted(touched[day] - done))),
+            )
+            done |= touched[day]

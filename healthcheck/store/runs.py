@@ -1,0 +1,102 @@
+"""Scores and model cards. The model itself is never stored: it is refitted from the readings."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import orjson
+
+from healthcheck import __version__
+from healthcheck.store.database import AMONG, Store, among, content_id
+
+_UNISSUED_RUNS_KEPT = 3
+
+
+class Score(NamedTuple):
+    """What one method makes of one disk. A tuple, because a run has one for every disk.
+
+    `method` is "rules", "none" where there is no evidence, or the name of a model. A model gives
+    `risk`, the chance of failing within 30 days. Rules give a `tier`, and an `assumed_risk` that
+    serves spares and group exposure and is never shown as the disk's own.
+    """
+
+    method: str
+    risk: float | None = None
+    tier: Literal["replace", "watch", "note"] | None = None
+    finding: Literal["at_risk", "wearing_out"] | None = None
+    assumed_risk: float | None = None
+    wear_out_day: int | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Scores by disk id, and the model card.
+
+    The card is JSON. Its `summary` is a list of sentences that the report prints as the method,
+    and its `warnings` a list of sentences that the report must not leave out.
+    """
+
+    day: int
+    card: Mapping[str, Any]
+    scores: Mapping[int, Score]
+    id: int | None = None
+
+
+def fingerprint(store: Store, day: int, settings: str) -> str:
+    """Changes whenever anything that scoring as of this day can see has changed."""
+    readings = store.rows("SELECT count(*), total(revision) FROM days WHERE day <= ?", day)
+    outcomes = store.rows(
+        """SELECT count(*), total(id), total(day) FROM events
+           WHERE day <= ? AND kind != 'deferred' AND voided_at IS NULL""",
+        day,
+    )
+    return f"{content_id([__version__, day, settings, readings, outcomes]):016x}"
+
+
+def find(store: Store, key: str) -> int | None:
+    run_id: int | None = store.value("SELECT id FROM runs WHERE fingerprint = ?", key)
+    return run_id
+
+
+def latest(store: Store, day: int) -> int | None:
+    """The newest stored run up to a day, whatever has been read since."""
+    run_id: int | None = store.value(
+        "SELECT id FROM runs WHERE day <= ? ORDER BY day DESC, id DESC", day
+    )
+    return run_id
+
+
+def load(store: Store, run_id: int, disk_ids: Iterable[int] | None = None) -> Run:
+    [(day, card)] = store.rows("SELECT day, card FROM runs WHERE id = ?", run_id)
+    sql = f"SELECT disk_id, {', '.join(Score._fields)} FROM scores WHERE run_id = ?"
+    if disk_ids is None:
+        rows = store.rows(sql, run_id)
+    else:
+        rows = store.rows(f"{sql} AND disk_id IN {AMONG}", run_id, among(disk_ids))
+    return Run(day, orjson.loads(card), {row[0]: Score._make(row[1:]) for row in rows}, run_id)
+
+
+def save(store: Store, run: Run, key: str) -> int:
+    """Store a run once. Older ones go, unless a week was issued from them."""
+    with store.write():
+        if (run_id := find(store, key)) is not None:
+            return run_id
+        card = orjson.dumps(run.card, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        saved: int = store.value(
+            "INSERT INTO runs (day, fingerprint, card) VALUES (?, ?, ?) RETURNING id",
+            run.day,
+            key,
+            card,
+        )
+        store.conn.executemany(
+            f"INSERT INTO scores VALUES ({saved:d}, ?{', ?' * len(Score._fields)})",
+            ((disk_id, *run.scores[disk_id]) for disk_id in sorted(run.scores)),
+        )
+        store.conn.execute(
+            """DELETE FROM runs WHERE id IN (
+                 SELECT id FROM runs WHERE id NOT IN (SELECT run_id FROM weeks)
+                 ORDER BY id DESC LIMIT -1 OFFSET ?)""",
+            (_UNISSUED_RUNS_KEPT,),
+        )
+    return saved
