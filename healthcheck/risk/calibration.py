@@ -1,0 +1,54 @@
+"""Keeping risks at the level of real failure rates, also where our advice hides the outcome."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+
+from healthcheck.resampling.arrays import Floats
+from healthcheck.risk.samples import Estimate
+
+BAND_EDGES = (0.01, 0.05, 0.15)
+# The learned model loses its say in a band as the share of unknown outcomes goes between these.
+_CENSORED = (0.25, 0.5)
+_HALF_LIFE_DAYS = 90
+_LEVEL_PENALTY = 40.0
+
+
+def level_shift(log_odds: Floats, samples: pd.DataFrame) -> float:
+    """What to add to the log-odds so that they sum to the failures seen, recent weeks foremost."""
+    weight = samples.weight * np.exp2((samples.day - samples.day.max()) / _HALF_LIFE_DAYS)
+    observed = (weight * samples.outcome).sum()
+
+    def excess(shift: float) -> float:
+        return float((weight * expit(log_odds + shift)).sum() - observed + _LEVEL_PENALTY * shift)
+
+    return float(brentq(excess, -30, 30))
+
+
+def censored_shares(samples: pd.DataFrame, baseline: Estimate) -> Floats:
+    """For each band of the baseline's risk, the share of disk-weeks with an unknown outcome."""
+    band, bands = np.digitize(baseline(samples), BAND_EDGES), len(BAND_EDGES) + 1
+    unknown = np.bincount(band, samples.weight * ~samples.known, bands)
+    shares: Floats = unknown / np.maximum(np.bincount(band, samples.weight, bands), 1)
+    return shares
+
+
+def kept_bands(shares: Floats) -> list[str]:
+    """The bands in which the baseline's estimate stands alone."""
+    edges = (0, *BAND_EDGES, 1)
+    return [
+        f"{edges[at]:.0%} to {edges[at + 1]:.0%}" for at in np.flatnonzero(shares >= _CENSORED[1])
+    ]
+
+
+def defer_where_censored(learned: Floats, baseline: Floats, shares: Floats) -> Floats:
+    """The learned risk, giving way to the baseline's in bands where few outcomes were seen."""
+    say = np.interp(shares, _CENSORED, (1, 0))
+    if say.min() == 1:
+        return learned
+    # The say fades in below each edge, so that two like disks never get unlike risks.
+    knots = np.log(np.outer(BAND_EDGES, (0.7, 1))).ravel()
+    say = np.interp(np.log(baseline), knots, np.repeat(say, 2)[1:-1])
+    blended: Floats = expit(say * logit(learned) + (1 - say) * logit(baseline))
+    return blended

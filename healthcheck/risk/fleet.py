@@ -1,0 +1,120 @@
+"""All that is known of the fleet on one day, and each disk's signals on any day up to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from healthcheck.resampling.arrays import Floats, Indices
+from healthcheck.risk.trace import MONTH, Trace
+from healthcheck.store import history
+from healthcheck.store.database import Store
+
+HARD_DISK = "SATA hard disk"
+# Counters that rise as a disk decays, as an operator calls them.
+ERRORS = {
+    "pending": "pending sectors",
+    "uncorrectable": "uncorrectable errors",
+    "reallocated": "reallocated sectors",
+    "offline_uncorrectable": "offline uncorrectable sectors",
+    "command_timeouts": "command timeouts",
+    "end_to_end_errors": "end-to-end errors",
+    "spin_retries": "spin retries",
+    "self_test_failures": "failed self-tests",
+}
+GAUGES = ("verdict", "wear_percent", "spare_percent", "spare_threshold", "critical_warning")
+USAGE = ("power_on_hours", "temperature_c", "load_cycles", "bytes_read", "bytes_written")
+# Without one of these a reading says nothing of the state of the media.
+_EVIDENCE = (*list(ERRORS)[:4], "wear_percent", "spare_percent")
+_CAN_FALL = {"pending", "offline_uncorrectable", "self_test_failures", *GAUGES}
+_WEAR_WINDOW = 180
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """`disks` is history.roster, with `kind`, and `legible` for a disk whose counters are current.
+
+    A disk is named by its row in `disks`, never by its id, which differs between homes.
+    """
+
+    store: Store
+    day: int
+    read_days: Indices
+    disks: pd.DataFrame
+    traces: Mapping[str, Trace]
+
+    def readings(self, disks: Indices, days: Indices, within: int) -> pd.DataFrame:
+        """The day and usage counters of each disk's latest reading up to each day."""
+        ids = self.disks.id.to_numpy()[disks]
+        return history.latest_readings(self.store, ids, days, USAGE, within)
+
+    def signals(self, disks: Indices, readings: pd.DataFrame) -> pd.DataFrame:
+        """One row for each disk as it stood at each reading. Trends are named `counter.trend`."""
+        days = readings.day.to_numpy(dtype=np.intp)
+        columns: dict[str, object] = {"disk": disks, "day": days}
+        columns |= {name: readings[name].to_numpy() for name in USAGE}
+        columns |= {name: self.traces[name].value(disks, days) for name in GAUGES}
+        for name in ERRORS:
+            trend = self.traces[name].trend(disks, days)
+            columns |= {f"{name}.{part}": values for part, values in trend.items()}
+        first = np.fmin.reduce([self.traces[name].first_day(disks, days) for name in _EVIDENCE])
+        columns["watched"] = days - first
+        columns["wear_per_day"] = self._wear_per_day(disks, days, readings)
+        columns["model"] = self.disks.model.array.take(disks)
+        return pd.DataFrame(columns)
+
+    def _wear_per_day(self, disks: Indices, days: Indices, readings: pd.DataFrame) -> Floats:
+        """The recent pace if it is measurable in whole per cent, or else the lifetime's."""
+        wear = self.traces["wear_percent"]
+        start = np.fmax(wear.first_day(disks, days), days - _WEAR_WINDOW).astype(np.intp)
+        now = wear.value(disks, days)
+        worn, span = now - wear.value(disks, start), days - start
+        age = readings.power_on_hours.to_numpy() / 24
+        lifetime = now / np.where(age >= MONTH, age, np.nan)
+        return np.where((worn >= 2) & (span >= 14), worn / np.maximum(span, 1), lifetime)
+
+    def without_outcomes(self, swapped: Mapping[int, int]) -> "Fleet":
+        """As if these disk ids had been swapped on these days, so that their fate is unknown."""
+        removed = np.fmin(self.disks.removed_on, self.disks.id.map(swapped).astype(float))
+        return replace(self, disks=self.disks.assign(removed_on=removed))
+
+
+def read_fleet(store: Store, day: int) -> Fleet:
+    disks = history.roster(store, day)
+    ids = disks.id.to_numpy()
+    changes = history.changes(store, day, (*ERRORS, *GAUGES))
+    owners = pd.Index(ids).get_indexer(pd.Index(changes.disk_id.to_numpy(dtype=np.intp)))
+    order = np.lexsort((changes.day, owners))
+    owners, days = owners[order], changes.day.to_numpy(dtype=np.intp)[order]
+
+    def read_before(rows: Indices, on: Indices) -> Floats:
+        return history.latest_readings(store, ids[rows], on - 1).day.to_numpy()
+
+    traces = {
+        name: Trace(
+            owners,
+            days,
+            changes[name].to_numpy()[order],
+            read_before,
+            cumulative=name not in _CAN_FALL,
+        )
+        for name in (*ERRORS, *GAUGES)
+    }
+    blank = changes[list(_EVIDENCE)].isna().all(axis=1).to_numpy()[order]
+    blanks = Trace(owners, days, blank.astype(float), lambda _, on: on - 1.0, cumulative=False)
+    everyone, last = np.arange(len(disks)), disks.last_read.to_numpy()
+    spell = blanks.trend(everyone, last)
+    disks["legible"] = (spell["now"] == 0) | (spell["since"] <= MONTH)
+    disks["kind"] = _kinds(disks, ~np.isnan(traces["wear_percent"].value(everyone, last)))
+    return Fleet(store, day, history.read_days(store, day), disks, traces)
+
+
+def _kinds(disks: pd.DataFrame, wears: np.ndarray) -> np.ndarray:
+    solid = (disks.medium == "ssd") | (disks.medium.isna() & wears)
+    sas = disks.protocol == "SAS"
+    return np.select(
+        [disks.protocol == "NVMe", sas & solid, sas, solid],
+        ["NVMe SSD", "SAS SSD", "SAS hard disk", "SATA SSD"],
+        HARD_DISK,
+    )

@@ -1,0 +1,75 @@
+"""Choosing how one kind of disk is judged: by the starter, by rules or by the site's own model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import pandas as pd
+
+from healthcheck.config.model import ModelSettings
+from healthcheck.resampling.arrays import Floats
+from healthcheck.risk import calibration, rules
+from healthcheck.risk.fleet import HARD_DISK, Fleet
+from healthcheck.risk.likeness import Record, records
+from healthcheck.risk.model import Recipe, fit_intensity, fit_paper
+from healthcheck.risk.samples import Estimate, failures_in, training_set
+from healthcheck.risk.starter import load_starter
+from healthcheck.risk.validation import Trial, can_learn_from, try_out
+
+# The starter knows only SATA hard disks, so another kind needs this many failures of its own.
+FAILURES_FOR_OTHER_KINDS = 30
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`risk` is None where rules alone judge. The rest is what the model card says of the choice."""
+
+    kind: str
+    method: str
+    risk: Estimate | None
+    tier_risks: Floats
+    records: Mapping[str, Record]
+    samples: int
+    disk_weeks: int
+    failures: int
+    trial: Trial | None = None
+    rejected: bool = False
+    censored_bands: list[str] = field(default_factory=list)
+
+
+def choose_judge(fleet: Fleet, kind: str, settings: ModelSettings, recipe: Recipe) -> Judge:
+    starter, hard_disk = load_starter(), kind == HARD_DISK
+    baseline = starter.risk if hard_disk else rules.rule_risk
+    samples = training_set(fleet, (fleet.disks.kind == kind).to_numpy(), baseline, settings.seed)
+    fallback = Judge(
+        kind,
+        "starter" if hard_disk else "rules",
+        starter.risk if hard_disk else None,
+        rules.tier_risks(samples),
+        records(samples),
+        len(samples),
+        round(samples.weight.sum()),
+        failures_in(samples),
+    )
+    enough = hard_disk or fallback.failures >= FAILURES_FOR_OTHER_KINDS
+    if settings.method == "starter" or not enough or not can_learn_from(samples):
+        return fallback
+    if settings.method == "paper":
+        return replace(fallback, method="paper", risk=fit_paper(samples, settings.seed))
+
+    if settings.method == "scorecard":
+        recipe = replace(recipe, rounds=0)
+    fit = partial(fit_intensity, prior=starter.scorecard, recipe=recipe, seed=settings.seed)
+    trial = try_out(samples, fit, baseline)
+    if trial and trial.worse:
+        return replace(fallback, trial=trial, rejected=True)
+    if not hard_disk and (trial is None or trial.gain <= 0):
+        return replace(fallback, trial=trial, rejected=trial is not None)
+
+    learned, censored = fit(samples), calibration.censored_shares(samples, baseline)
+
+    def risk(signals: pd.DataFrame) -> Floats:
+        return calibration.defer_where_censored(learned(signals), baseline(signals), censored)
+
+    bands = calibration.kept_bands(censored)
+    return replace(fallback, method=settings.method, risk=risk, trial=trial, censored_bands=bands)

@@ -1,0 +1,92 @@
+"""The models that are learned from a site's own samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+from sklearn.ensemble import ExtraTreesClassifier
+
+from healthcheck.resampling import IntensityResamplingClassifier, RepeatedIntensityClassifier
+from healthcheck.resampling.arrays import Floats
+from healthcheck.risk import features
+from healthcheck.risk.calibration import level_shift
+from healthcheck.risk.samples import Estimate, failures_in
+from healthcheck.risk.scorecard import Scorecard, fit_scorecard
+
+_PAPER_HEALTHY_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the model is built. benchmarks/replay.py varies it to show what each part adds."""
+
+    rounds: int = 4
+    power: float = 1
+    draw_ratio: float = 5
+    trees: int = 20
+    leaf: int = 20
+    scorecard_penalty: float = 10
+    # The forests' say in the log-odds, half of which they have earned at `half_trust` failures.
+    forest_share: float = 0.6
+    half_trust: int = 30
+
+
+def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed: int) -> Estimate:
+    """Forests on repeated intensity draws, started from and blended with the site's scorecard.
+
+    The scorecard gives the first intensities and orders the long tail of old errors, which trees
+    blur. The forests add interactions, and tell quiet disks apart by age, heat and workload.
+    """
+    terms = features.terms(samples)
+    scorecard = fit_scorecard(terms, samples, prior, recipe.scorecard_penalty)
+    varying = terms.columns[terms.max() > terms.min()]
+    failures = failures_in(samples)
+    share = recipe.forest_share * failures / (failures + recipe.half_trust)
+
+    def inputs(signals: pd.DataFrame, terms: pd.DataFrame) -> tuple[Floats, Floats]:
+        odds = scorecard.log_odds(terms, signals.model)
+        offsets = scorecard.model_offsets(terms, signals.model)
+        columns = [terms[varying], features.usage(signals).fillna(-1), offsets, odds]
+        return odds, np.column_stack(columns).astype(np.float32)
+
+    odds, columns = inputs(samples, terms)
+    if not recipe.rounds:
+        shift = level_shift(odds, samples)
+        return lambda signals: expit(inputs(signals, features.terms(signals))[0] + shift)
+
+    # An outcome between 0 and 1 becomes one row of each class, weighted by its share.
+    outcome = samples.outcome.to_numpy()
+    failing, rows = np.nonzero([outcome < 1, outcome > 0])
+    weight = samples.weight.to_numpy()[rows] * np.where(failing, outcome[rows], 1 - outcome[rows])
+    forests = RepeatedIntensityClassifier(
+        ExtraTreesClassifier(n_estimators=recipe.trees, min_samples_leaf=recipe.leaf),
+        n_rounds=recipe.rounds,
+        draw_ratio=recipe.draw_ratio,
+        power=recipe.power,
+        random_state=seed,
+    ).fit(columns[rows], failing, stands_for=weight, intensity=expit(odds[rows]))
+
+    def blend(odds: Floats, columns: Floats) -> Floats:
+        # A leaf with no failure in it is not proof of safety, so the forests' say is bounded.
+        voted = logit(forests.predict_proba(columns)[:, 1])
+        blended: Floats = odds + share * np.clip(voted - odds, -2, 2)
+        return blended
+
+    shift = level_shift(blend(odds, columns), samples)
+    return lambda signals: expit(blend(*inputs(signals, features.terms(signals))) + shift)
+
+
+def fit_paper(samples: pd.DataFrame, seed: int) -> Estimate:
+    """The published method on raw values. Its output is an intensity, not a probability."""
+    known = samples[samples.known]
+    failing, healthy = known[known.outcome == 1], known[known.outcome == 0]
+    ratio = healthy.weight.sum() / failing.weight.sum()
+    # Drawing by weight undoes the thinning, so that the paper's steps see the fleet as it is.
+    size = min(round(healthy.weight.sum()), _PAPER_HEALTHY_ROWS)
+    healthy = healthy.sample(size, replace=True, weights=healthy.weight, random_state=seed)
+    rows = pd.concat([failing, healthy])
+    classifier = IntensityResamplingClassifier(
+        mixed_above=0 if ratio > 100 else np.inf, random_state=seed
+    ).fit(features.raw_values(rows), rows.outcome.astype(int))
+    return lambda signals: classifier.predict_proba(features.raw_values(signals))[:, 1]

@@ -1,0 +1,127 @@
+"""Stated rules, for kinds of disk that no model has earned the right to judge."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from collectors.records import FAILED
+from healthcheck.resampling.arrays import Floats, Indices
+
+Tier = Literal["replace", "watch", "note"]
+# Assumptions, not measurements: the chance of failing within 30 days, by tier. None is a disk
+# that meets no rule, at 1.2% a year.
+ASSUMED_RISK: Mapping[Tier | None, float] = {
+    "replace": 0.2,
+    "watch": 0.03,
+    "note": 0.005,
+    None: 0.001,
+}
+# NVMe's other warning bit is temperature, which is not a fault of the disk.
+_NVME_FAULTS = 0b111101
+_ASSUMED_FAILING_WEEKS = 10
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`says` is filled from the signals. `overrides` puts the rule ahead of any model."""
+
+    tier: Tier
+    says: str
+    applies: Callable[[pd.DataFrame], Any]
+    finding: Literal["at_risk", "wearing_out"] = "at_risk"
+    overrides: bool = False
+
+
+def days_to_wear_out(signals: pd.DataFrame) -> "pd.Series[float]":
+    """Blank where the pace is unknown, or too slow to give a date within 20 years."""
+    pace = signals.wear_per_day.where(signals.wear_per_day > 0)
+    days = ((100 - signals.wear_percent) / pace).mask(signals.wear_percent >= 100, 0)
+    return days.where(days <= 20 * 365)
+
+
+def _grew(counter: str, *, by: int, days: int = 1) -> Callable[[pd.DataFrame], Any]:
+    return lambda s: (s[f"{counter}.month_gain"] >= by) & (s[f"{counter}.month_rises"] >= days)
+
+
+def _holds(counter: str, count: int) -> Callable[[pd.DataFrame], Any]:
+    return lambda s: s[f"{counter}.level"] >= count
+
+
+_SPARE = "Spare blocks are at {spare_percent:.0f}%"
+_WORN = "{wear_percent:.0f}% of its rated endurance is used"
+# The first that applies decides.
+RULES = (
+    Rule(
+        "replace",
+        "The drive reports that it is failing",
+        lambda s: s.verdict == FAILED,
+        overrides=True,
+    ),
+    Rule(
+        "replace",
+        "The drive raises critical warning {critical_warning:.0f}",
+        lambda s: s.critical_warning.fillna(0).astype(int) & _NVME_FAULTS > 0,
+        overrides=True,
+    ),
+    Rule("replace", "It failed a self-test", _holds("self_test_failures", 1), overrides=True),
+    Rule(
+        "replace",
+        _SPARE + ", and the drive's limit is {spare_threshold:.0f}%",
+        lambda s: (s.spare_percent <= s.spare_threshold) & (s.spare_percent < 100),
+        "wearing_out",
+        overrides=True,
+    ),
+    Rule("replace", _WORN, lambda s: days_to_wear_out(s) <= 30, "wearing_out", overrides=True),
+    Rule("replace", "Data could not be read repeatedly", _grew("uncorrectable", by=2, days=2)),
+    Rule("replace", "Data could not be read repeatedly", _grew("uncorrectable", by=10)),
+    Rule("replace", "Defects are spreading", _grew("reallocated", by=10, days=3)),
+    Rule("replace", "Defects are spreading", _grew("reallocated", by=50)),
+    Rule("replace", "100 or more sectors cannot be read", _holds("pending", 100)),
+    Rule("replace", "It has 1,000 or more defects", _holds("reallocated", 1000)),
+    Rule("watch", "Data could not be read", _grew("uncorrectable", by=1)),
+    Rule("watch", "It has new defects", _grew("reallocated", by=1)),
+    Rule("watch", "Some sectors cannot be read", _holds("pending", 1)),
+    Rule("watch", "Some sectors cannot be read", _holds("offline_uncorrectable", 1)),
+    Rule("watch", "It has 100 or more defects", _holds("reallocated", 100)),
+    Rule("watch", "It has a record of unreadable data", _holds("uncorrectable", 10)),
+    Rule(
+        "watch",
+        _SPARE,
+        lambda s: s.spare_percent <= np.minimum(s.spare_threshold.fillna(10) + 20, 90),
+        "wearing_out",
+    ),
+    Rule(
+        "watch",
+        _WORN,
+        lambda s: (s.wear_percent >= 90) | (days_to_wear_out(s) <= 180),
+        "wearing_out",
+    ),
+    Rule("note", "Its errors are not growing", _holds("uncorrectable", 1)),
+    Rule("note", "Its defects are not growing", _holds("reallocated", 1)),
+)
+NO_RULE = len(RULES)
+_TIER_OF = np.array([list(ASSUMED_RISK).index(tier) for tier in (*(r.tier for r in RULES), None)])
+
+
+def first_rule(signals: pd.DataFrame) -> Indices:
+    """For each disk, the position in RULES of the rule that decides, or NO_RULE."""
+    return np.select([rule.applies(signals) for rule in RULES], range(NO_RULE), NO_RULE)
+
+
+def tier_risks(samples: pd.DataFrame) -> Floats:
+    """ASSUMED_RISK, each moved towards the rate that the site has seen in that tier."""
+    assumed = np.array(list(ASSUMED_RISK.values()))
+    tier = _TIER_OF[first_rule(samples)]
+    failing = np.bincount(tier, samples.weight * samples.outcome, len(assumed))
+    weeks = np.bincount(tier, samples.weight, len(assumed))
+    risks: Floats = (failing + _ASSUMED_FAILING_WEEKS) / (weeks + _ASSUMED_FAILING_WEEKS / assumed)
+    return risks
+
+
+def rule_risk(signals: pd.DataFrame, by_tier: Floats | None = None) -> Floats:
+    """Each disk's risk for planning: its tier's, as assumed or as given."""
+    risks = np.array(list(ASSUMED_RISK.values())) if by_tier is None else by_tier
+    return risks[_TIER_OF[first_rule(signals)]]

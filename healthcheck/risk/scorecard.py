@@ -1,0 +1,85 @@
+"""A logistic scorecard that starts from known coefficients and moves as far as the data insists."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from healthcheck.resampling.arrays import Floats
+
+# Penalties on the squared distance from the prior. A failure is seen on about four Mondays, so
+# 4 is a prior standard deviation of about one in log-odds.
+_LEVEL_PENALTY, _DRIVE_MODEL_PENALTY = 4.0, 8.0
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """Log-odds of failing within 30 days.
+
+    `drive_models` holds two offsets for each drive model: when it is quiet, and when it has errors.
+    """
+
+    intercept: float
+    coefficients: Mapping[str, float] = field(default_factory=dict)
+    drive_models: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    def log_odds(self, terms: pd.DataFrame, models: "pd.Series[str]") -> Floats:
+        total = self.intercept + self.model_offsets(terms, models)
+        # Term by term, because a matrix product's rounding depends on a row's position.
+        for name, coefficient in self.coefficients.items():
+            total += coefficient * terms[name].to_numpy()
+        return total
+
+    def model_offsets(self, terms: pd.DataFrame, models: "pd.Series[str]") -> Floats:
+        offsets = np.array([*self.drive_models.values(), (0.0, 0.0)])
+        at = pd.Index(list(self.drive_models), dtype=str).get_indexer(pd.Index(models))
+        chosen: Floats = offsets[at, terms["media.any"].to_numpy(dtype=int)]
+        return chosen
+
+
+def fit_scorecard(
+    terms: pd.DataFrame, samples: pd.DataFrame, prior: Scorecard, penalty: float
+) -> Scorecard:
+    """The likeliest scorecard near `prior` in which no error lowers the risk.
+
+    scikit-learn's logistic regression can neither bound a coefficient nor shrink it to a prior.
+    """
+    codes, models = pd.factorize(samples.model, sort=True)
+    size, width = len(samples), 2 * len(models)
+    cells = (np.arange(size), 2 * codes + terms["media.any"].to_numpy(dtype=int))
+    by_model = sparse.csr_array((np.ones(size), cells), shape=(size, width))
+    values = sparse.csr_array(np.column_stack([np.ones(size), terms]))
+    # One drive model alone is the whole site, which the intercept already describes.
+    design = sparse.hstack([values, by_model * (len(models) > 1)], format="csr")
+    known = [prior.coefficients.get(name, 0) for name in terms]
+    centre = np.r_[prior.intercept, known, np.zeros(width)]
+    counts = [1, len(known), width]
+    penalties = np.repeat([_LEVEL_PENALTY, penalty, _DRIVE_MODEL_PENALTY], counts)
+    outcome, weight = samples.outcome.to_numpy(), samples.weight.to_numpy()
+
+    # Steps in units of each coefficient's own curvature converge several times sooner.
+    guess = expit(design @ centre)
+    scale = (design.power(2).T @ (weight * guess * (1 - guess)) + penalties) ** -0.5
+
+    def loss(step: Floats) -> tuple[float, Floats]:
+        moved = step * scale
+        odds = design @ (centre + moved)
+        misfit = (weight * (np.logaddexp(0, odds) - outcome * odds)).sum()
+        slope = design.T @ (weight * (expit(odds) - outcome)) + penalties * moved
+        return misfit + (penalties * moved**2).sum() / 2, slope * scale
+
+    lowest = (np.repeat([-np.inf, 0, -np.inf], counts) - centre) / scale
+    bounds = [(low, None) for low in lowest]
+    found = minimize(
+        loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6
+    )
+    [intercept], fitted, offsets = np.split(centre + found.x * scale, np.cumsum(counts)[:2])
+    return Scorecard(
+        float(intercept),
+        {name: value for name, value in zip(terms, fitted.tolist(), strict=True) if value > 1e-6},
+        dict(zip(models, map(tuple, offsets.reshape(-1, 2).tolist()), strict=True)),
+    )

@@ -1,0 +1,85 @@
+"""One score for each disk, from what was known on a day. Reports and backtests both call this."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from healthcheck.clock import to_date, to_day
+from healthcheck.config.model import ModelSettings
+from healthcheck.risk import likeness, reasons, rules
+from healthcheck.risk.card import model_card
+from healthcheck.risk.fleet import HARD_DISK, Fleet, read_fleet
+from healthcheck.risk.judge import Judge, choose_judge
+from healthcheck.risk.model import Recipe
+from healthcheck.risk.starter import load_starter
+from healthcheck.store.database import Store
+from healthcheck.store.runs import Run, Score
+
+_SCORED_FOR_DAYS = 30
+_DISKS_AT_ONCE = 50_000
+_NO_EVIDENCE = Score("none", reason="It gives no error or wear counters, so it cannot be judged.")
+
+
+def score_fleet(store: Store, as_of: date, settings: ModelSettings) -> Run:
+    """Score each disk read in the 30 days up to `as_of`. Writes nothing, and sees nothing later."""
+    with store.snapshot():
+        return score(read_fleet(store, to_day(as_of)), settings, Recipe())
+
+
+def score(fleet: Fleet, settings: ModelSettings, recipe: Recipe) -> Run:
+    current = fleet.disks[fleet.disks.last_read >= fleet.day - _SCORED_FOR_DAYS]
+    judges: list[Judge] = []
+    scores: dict[int, Score] = {}
+    # The sums are small, so threads only slow them and make their rounding vary.
+    with threadpool_limits(1):
+        for kind, disks in current.groupby("kind"):
+            judges.append(choose_judge(fleet, str(kind), settings, recipe))
+            for start in range(0, len(disks), _DISKS_AT_ONCE):
+                batch = disks.iloc[start : start + _DISKS_AT_ONCE]
+                scores.update(
+                    zip(batch.id.tolist(), _scores(fleet, batch, judges[-1]), strict=True)
+                )
+    return Run(fleet.day, model_card(fleet, judges, scores.values(), settings, recipe), scores)
+
+
+def _scores(fleet: Fleet, disks: pd.DataFrame, judge: Judge) -> Iterator[Score]:
+    rows = disks.index.to_numpy()
+    # As of its last reading, so that a disk does not look calmer for having gone unread.
+    signals = fleet.signals(rows, fleet.readings(rows, disks.last_read.to_numpy(), within=0))
+    risks = judge.risk(signals).round(8).tolist() if judge.risk else [None] * len(rows)
+    assumed = rules.rule_risk(signals, judge.tier_risks).tolist()
+    rule_at = rules.first_rule(signals)
+    wear_out = (signals.day + rules.days_to_wear_out(signals).round()).tolist()
+    failed_on, legible = disks.failed_on.tolist(), disks.legible.tolist()
+    protocols = disks.protocol.tolist()
+
+    telling = reasons.has_errors(signals) | (rule_at != rules.NO_RULE)
+    facts = signals[telling].assign(pattern=likeness.patterns).to_dict("index")
+    elsewhere = load_starter().records if judge.kind == HARD_DISK else {}
+    for at, position in enumerate(rule_at.tolist()):
+        rule = rules.RULES[position] if position != rules.NO_RULE else None
+        ends = None if np.isnan(wear_out[at]) else int(wear_out[at])
+        said = evidence = precedent = ""
+        if known := facts.get(at):
+            said = rule.says.format_map(known) if rule else ""
+            evidence = reasons.evidence(known, protocols[at])
+            precedent = reasons.precedent(known["pattern"], judge.records, elsewhere)
+        if rule and rule.finding == "wearing_out" and ends and ends > fleet.day:
+            said += f"; at this pace it wears out on {to_date(ends)}"
+
+        if failed_on[at] <= fleet.day:
+            reason = reasons.sentences(f"Failed on {to_date(int(failed_on[at]))}", evidence)
+            yield Score("rules", None, "replace", "at_risk", 1.0, ends, reason)
+        elif not legible[at] and not (rule and rule.overrides):
+            yield _NO_EVIDENCE
+        elif rule and (rule.overrides or risks[at] is None):
+            reason = reasons.sentences(said, evidence, "" if rule.overrides else precedent)
+            yield Score("rules", None, rule.tier, rule.finding, assumed[at], ends, reason)
+        elif risks[at] is None:
+            yield Score("rules", None, None, None, assumed[at], ends, reasons.sentences(evidence))
+        else:
+            reason = reasons.sentences(evidence, precedent) if evidence else None
+            yield Score(judge.method, risks[at], wear_out_day=ends, reason=reason)

@@ -1,0 +1,68 @@
+"""The scorecard that judges SATA hard disks until a site has failures of its own."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from healthcheck.resampling.arrays import Floats
+from healthcheck.risk import features
+from healthcheck.risk.fleet import HARD_DISK, Fleet
+from healthcheck.risk.likeness import Record, records
+from healthcheck.risk.samples import training_set
+from healthcheck.risk.scorecard import Scorecard, fit_scorecard
+
+BLANK = Scorecard(intercept=-7.0)
+_PENALTY = 5.0
+_VIEW_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Starter:
+    """`source` says what it was fitted on, and credits it."""
+
+    scorecard: Scorecard
+    records: Mapping[str, Record]
+    source: Mapping[str, Any]
+
+    def risk(self, signals: pd.DataFrame) -> Floats:
+        risk: Floats = expit(self.scorecard.log_odds(features.terms(signals), signals.model))
+        return risk
+
+
+@cache
+def load_starter() -> Starter:
+    stored = json.loads(files(__package__).joinpath("starter.json").read_text(encoding="utf-8"))
+    return Starter(
+        Scorecard(stored["intercept"], stored["coefficients"]),
+        {pattern: Record(**record) for pattern, record in stored["records"].items()},
+        stored["source"],
+    )
+
+
+def fit_starter(fleet: Fleet) -> tuple[Scorecard, Mapping[str, Record], pd.DataFrame]:
+    """The scorecard, the failure rate of each pattern, and the samples behind them.
+
+    Each sample is also shown as a site with less to go on would see it: at a first reading, and
+    on a drive that counts neither uncorrectable errors nor timeouts.
+    """
+    among = (fleet.disks.kind == HARD_DISK).to_numpy()
+    samples = training_set(fleet, among, lambda signals: np.zeros(len(signals)), seed=0)
+    trends = [name for name in samples if "." in name and not name.endswith((".level", ".now"))]
+    absent = [name for name in samples if name.startswith(("uncorrectable.", "command_timeouts."))]
+
+    def forget(view: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        blanks = {"since": np.inf, "level": np.nan, "now": np.nan}
+        values = {name: blanks.get(name.split(".")[1], 0.0) for name in names}
+        return view.assign(**values, weight=view.weight * _VIEW_WEIGHT)
+
+    first_sight = forget(samples, trends).assign(watched=0.0)
+    views = pd.concat([samples, first_sight, forget(samples, absent), forget(first_sight, absent)])
+    fitted = fit_scorecard(features.terms(views), views.assign(model=""), BLANK, _PENALTY)
+    return fitted, records(samples), samples
