@@ -117,7 +117,7 @@ def _decode(
     no_serial, no_model = (_mask(pc.is_in(pc.utf8_lower(c), blanks)) for c in (serials, models))
     batch.reject(no_serial, "serial is blank")
     batch.reject(no_model, "model is blank")
-    rounded = _mask(pc.match_substring_regex(serials, r"^\d[.,]\d+E\+\d+$"))
+    rounded = _mask(pc.match_substring_regex(serials, cells.ROUNDED_SERIAL))
     batch.reject(rounded, "serial was rounded by a spreadsheet")
     days = batch.convert("date", lambda text: _day(text, order))
     failed = batch.convert("failure", lambda text: bool(cells.flag(text)))

@@ -16,6 +16,7 @@ _FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(
     ("0", "false", "no", "n"), False
 )
 
+ROUNDED_SERIAL = r"^\d[.,]\d+[Ee]\+\d+$"
 _PLAIN = re.compile(r"([+-]?\d{1,60})(?:[.,]0+)?", re.ASCII)
 _GROUPED = re.compile(
     r"([+-]?[1-9]\d{0,2}([,.'’ \xa0\u202f])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,]0+)?", re.ASCII
@@ -132,3 +133,12 @@ def day(text: str, order: DateOrder | None) -> date | None:
     """The calendar date as it is written."""
     found = moment(text, order)
     return None if found is None else found.date()
+
+
+def looks_like_date(text: str) -> bool:
+    """A spreadsheet turns a slot such as 1-4 into the first of April."""
+    return bool(
+        re.fullmatch(
+            r"\d{4}-\d\d-\d\d( 00:00:00)?|\d{1,2}-[A-Z][a-z]{2}|\d{1,2}/\d{1,2}/\d{4}", text
+        )
+    )

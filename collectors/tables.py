@@ -10,6 +10,7 @@ from itertools import islice
 
 import charset_normalizer
 
+from collectors.cells import ROUNDED_SERIAL, is_blank
 from collectors.errors import InputError
 from collectors.sources import Source, checked_members
 
@@ -147,3 +148,15 @@ def _sheets(data: bytes) -> Iterator[Iterable[tuple[int, list[str]]]]:
                 ]
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise InputError(f"is not a readable XLSX workbook: {error}") from error
+
+
+def serial_of(row: Row) -> str:
+    """The serial of a row that fits its header."""
+    serial = row.cells["serial"].lstrip("'")
+    if row.fault:
+        raise InputError(row.fault)
+    if is_blank(serial):
+        raise InputError("the serial is blank")
+    if re.fullmatch(ROUNDED_SERIAL, serial):
+        raise InputError(f"the serial {serial!r} was rounded by a spreadsheet")
+    return re.sub(r"^(\d+)\.0$", r"\1", serial)

@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime
 
 DAY = 86_400
 HOUR = 3_600
+# Clocks may differ by this much before a time counts as being in the future.
+SKEW = 600
 _EPOCH = date(1970, 1, 1).toordinal()
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from healthcheck.store.database import Store, connect
+from healthcheck.store.database import LOCK_WAIT_SECONDS, Store, connect
 
 if TYPE_CHECKING:
     from healthcheck.config.settings import Settings
@@ -38,5 +38,5 @@ class Home:
         """A connection that cannot write, and creates nothing."""
         return connect(self.database)
 
-    def write(self) -> AbstractContextManager[Store]:
-        return connect(self.database, write=True)
+    def write(self, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Store]:
+        return connect(self.database, write=True, wait=wait)

@@ -6,11 +6,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+import orjson
 
+from collectors.errors import InputError
 from healthcheck import clock
+
+if TYPE_CHECKING:
+    from healthcheck.report.model import Report
 
 PARTIAL = 3
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -47,6 +53,29 @@ def actor() -> str:
 def say(text: str = "") -> None:
     """A result, on standard output. Text from a drive cannot steer the terminal."""
     click.echo(_CONTROL.sub("?", text))
+
+
+def say_json(value: object) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+
+
+def labelled(facts: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{label + ':':<11}{text}" for label, text in facts)
+
+
+def suggest_as_of(report: "Report") -> None:
+    if report.coverage.newest and not report.coverage.fresh:
+        newest = clock.to_date(report.coverage.newest // clock.DAY)
+        warn(f"All the data is old. To see the fleet as it was then, add: --as-of {newest}")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before what is wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def warn(text: str) -> None:

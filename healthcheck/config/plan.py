@@ -14,7 +14,7 @@ class PlanSettings(Section):
         20, ge=1, description="Swaps the team can do in a week. The rest is backlog."
     )
     cost_ratio: float = Field(
-        20,
+        10,
         gt=1,
         description="How many planned swaps one unplanned failure is worth. "
         "A disk is replaced when its 30-day risk reaches 1 in this many.",

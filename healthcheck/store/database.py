@@ -79,13 +79,13 @@ class Store:
 
 
 @contextmanager
-def connect(path: Path, *, write: bool = False) -> Iterator[Store]:
+def connect(path: Path, *, write: bool = False, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Store]:
     """Open the database at the current schema. A reader finds an absent one empty."""
     try:
         if write:
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o750)
         target = path if write or path.exists() else ":memory:"
-        conn = sqlite3.connect(target, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
+        conn = sqlite3.connect(target, timeout=wait, isolation_level=None)
         try:
             store = Store(conn)
             _migrate(store, path)

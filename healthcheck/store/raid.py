@@ -1,14 +1,17 @@
 """RAID groups as each host's RAID layers reported them over time."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import orjson
 
 from collectors.records import Group, Member
-from healthcheck.clock import DAY
+from healthcheck.clock import DAY, SKEW
 from healthcheck.store import events
-from healthcheck.store.database import Store, content_id
+from healthcheck.store.database import Store, among, content_id
+
+INCIDENT_DISKS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +43,30 @@ def add_state(
             "INSERT OR REPLACE INTO raid_states VALUES (?, ?, ?, ?, ?)",
             (array, host, layer, at, layout_id),
         )
-        for group in groups or ():
-            for member in group.members:
-                if member.state == "faulty" and member.disk_id is not None:
-                    events.observe_failure(store, member.disk_id, at // DAY, "raid")
+        faulty = {m.disk_id for g in groups or () for m in g.members if m.state == "faulty"}
+        for disk_id in _failed_alone(store, faulty - {None}, at // DAY):
+            events.observe_failure(store, disk_id, at // DAY, "raid")
+
+
+def _failed_alone(store: Store, faulty: set[int | None], day: int) -> list[int]:
+    """Many members of one enclosure dropped at once are one incident, not that many failures."""
+    shelves: dict[tuple[str | None, bool], list[int]] = defaultdict(list)
+    for disk_id, enclosure, known in store.rows(
+        """SELECT value,
+             (SELECT enclosure FROM changes JOIN places ON id = place_id
+              WHERE disk_id = value ORDER BY day DESC),
+             EXISTS (SELECT 1 FROM events WHERE disk_id = value AND kind = 'failed' AND day <= ?)
+           FROM json_each(?)""",
+        day,
+        among(faulty),
+    ):
+        shelves[enclosure, known].append(disk_id)
+    return [
+        disk_id
+        for (_, known), disk_ids in shelves.items()
+        if known or len(disk_ids) < INCIDENT_DISKS
+        for disk_id in disk_ids
+    ]
 
 
 def states(store: Store, moment: int, arrays: set[str] | None = None) -> list[RaidState]:
@@ -51,7 +74,7 @@ def states(store: Store, moment: int, arrays: set[str] | None = None) -> list[Ra
     latest = store.rows(
         """SELECT array, host, layer, max(at), layout_id IS NOT NULL FROM raid_states
            WHERE at <= ? GROUP BY array, host, layer""",
-        moment,
+        moment + SKEW,
     )
     found = []
     for array, host, layer, at, understood in latest:

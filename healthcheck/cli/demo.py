@@ -1,0 +1,40 @@
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from healthcheck.cli.common import progress, say, warn
+
+
+@click.command("demo")
+@click.option(
+    "--disks",
+    type=click.IntRange(2, 2_000_000),
+    default=8000,
+    show_default=True,
+    help="Disks to simulate.",
+)
+@click.option(
+    "--days", type=click.IntRange(1, 3660), default=120, show_default=True, help="Days of history."
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="healthcheck-demo",
+    show_default=True,
+    help="Where the report goes, with the demo's own home inside.",
+)
+def command(disks: int, days: int, out: Path) -> None:
+    """Simulate a fleet, run the week and write the report.
+
+    It uses a home of its own and touches no real disk.
+    """
+    from healthcheck.demo import run_demo
+
+    warn(f"Simulating {disks:,} disks for {days:,} days.")
+    with progress("Simulating") as advance:
+        home, issued = run_demo(out, disks, days, advance)
+    say(f"Simulated data. {issued.week.verdict}")
+    say(f"Report: {out / 'report.pdf'}")
+    say(f"Dashboard: {shlex.join([sys.argv[0], '--home', str(home.path), 'serve'])}")

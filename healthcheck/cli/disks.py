@@ -1,0 +1,45 @@
+import click
+
+from healthcheck import clock
+from healthcheck.cli.common import say, say_json, table
+from healthcheck.home import Home
+
+_COLUMNS = (
+    *("serial", "model", "protocol", "array", "enclosure", "slot", "state", "last_seen"),
+    *("temperature_c", "reallocated", "pending", "uncorrectable", "wear_percent"),
+)
+
+
+@click.command("disks")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with every field.")
+@click.option("--array", help="Only this array's disks.")
+@click.option(
+    "--state",
+    type=click.Choice(["working", "failed", "missing", "stale", "replaced", "retired", "left"]),
+    help="Only disks in this state.",
+)
+@click.pass_obj
+def command(home: Home, as_json: bool, array: str | None, state: str | None) -> None:
+    """List the latest state of every known disk."""
+    from healthcheck.plan.fleet import load_fleet
+    from healthcheck.plan.location import Locator
+    from healthcheck.report.records import disk_record
+
+    with home.read() as store:
+        fleet = load_fleet(store, home.settings, clock.now())
+    locate = Locator(fleet, home.settings)
+    records = [
+        disk_record(disk, locate(disk))
+        for disk in fleet.disks.values()
+        if array in (None, disk.array) and state in (None, disk.state)
+    ]
+    if as_json:
+        say_json(records)
+    elif records:
+        table(_COLUMNS, ([record[name] for name in _COLUMNS] for record in records))
+    else:
+        say(
+            "No disk matches."
+            if fleet.disks
+            else "No disks yet: run `healthcheck collect` or `healthcheck import`."
+        )

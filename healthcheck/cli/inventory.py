@@ -1,0 +1,52 @@
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import click
+
+from healthcheck import clock
+from healthcheck.cli.common import Day, date_order_option, finish, naming, say, warn
+from healthcheck.home import Home
+from healthcheck.words import count
+
+
+@click.command("inventory")
+@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--on", type=Day(), help="The day from which it holds. Default: today.")
+@date_order_option
+@click.pass_obj
+def command(home: Home, path: Path, on: date | None, date_order: Any) -> None:
+    """Read locations, RAID groups and warranties from CSV or XLSX.
+
+    Columns: serial, and any of array, site, rack, enclosure, slot, raid_group, raid_level and
+    warranty_end. A column that the file lacks stays as it was.
+    """
+    from collectors.identity import serial_key
+    from collectors.inventory import read_inventory
+    from collectors.sources import file_source
+    from healthcheck.store import disks, inventory
+
+    problems: list[str] = []
+    with naming(path):
+        items = read_inventory(file_source(path), date_order, problems.append)
+    day = clock.to_day(on or clock.today())
+    with home.write() as store:
+        inventory.add(
+            store,
+            (
+                inventory.Listing(
+                    serial_key(item.serial),
+                    day,
+                    warranty_end=clock.to_day(item.warranty_end) if item.warranty_end else None,
+                    **item.fields,
+                )
+                for item in items
+            ),
+        )
+        unread = [item.serial for item in items if not disks.find(store, item.serial)]
+    say(f"Listed {count(len(items), 'disk')} as of {clock.to_date(day)}.")
+    if unread:
+        warn(
+            f"{count(len(unread), 'serial has', 'serials have')} not been read yet, such as {unread[0]}."
+        )
+    finish([f"{path}: {problem}" for problem in problems], anything_kept=bool(items))

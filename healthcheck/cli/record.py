@@ -1,0 +1,119 @@
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import click
+
+from collectors.errors import HealthcheckError
+from healthcheck import clock
+from healthcheck.cli.common import Day, actor, date_order_option, finish, naming, say
+from healthcheck.home import Home
+from healthcheck.words import count
+
+
+@click.command("record")
+@click.argument(
+    "kind", required=False, type=click.Choice(["failed", "replaced", "retired", "deferred"])
+)
+@click.argument("serials", nargs=-1)
+@click.option("--on", type=Day(), help="When it happened. Default: today.")
+@click.option("--reason", help="Why. A deferral needs one.")
+@click.option("--until", type=Day(future=True), help="A deferral's last day. Default: in 14 days.")
+@click.option("--array", help="Every disk of this array, for one that is retired.")
+@click.option(
+    "--from",
+    "tickets",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A ticket export, CSV or XLSX, with serial, event, date and optionally reason and until.",
+)
+@click.option(
+    "--undo", type=click.IntRange(1, 2**62), help="Strike out the entry with this number."
+)
+@click.option("--by", help="Who is recording. Default: your login name.")
+@date_order_option
+@click.pass_obj
+def command(
+    home: Home,
+    kind: Any,
+    serials: tuple[str, ...],
+    on: date | None,
+    reason: str | None,
+    until: date | None,
+    array: str | None,
+    tickets: Path | None,
+    undo: int | None,
+    by: str | None,
+    date_order: Any,
+) -> None:
+    """Say what became of a disk, and when.
+
+    `failed` teaches the model and leaves the disk on the work list. `replaced` and `retired` close
+    it, and are not failures. `deferred` puts a swap off until a date, or until its errors grow.
+    """
+    from healthcheck.plan import ledger
+
+    if sum(map(bool, (serials, array, tickets, undo))) != 1 or ((serials or array) and not kind):
+        raise click.UsageError("give a kind and serials, or --from PATH, or --undo NUMBER")
+    if array and kind != "retired":
+        raise click.UsageError("--array goes with `retired` only")
+    if kind == "deferred" and not (reason or tickets):
+        raise click.UsageError("a deferral needs --reason")
+    who = by or actor()
+    if undo:
+        with home.write() as store:
+            entry = ledger.undo(store, undo, who)
+        say(f"Struck out entry {undo}: {entry.kind} on {clock.to_date(entry.day)}.")
+    elif tickets:
+        _from_tickets(home, tickets, kind, on, date_order, who)
+    elif array:
+        with home.write() as store:
+            retired = ledger.retire_array(
+                store, home.settings, array, actor=who, on=on, reason=reason
+            )
+        say(f"Retired {count(retired, 'disk')} of {array}.")
+    else:
+        done, problems = [], []
+        with home.write() as store, store.write():
+            for serial in serials:
+                try:
+                    disk_id = ledger.resolve(store, serial)
+                    number, new = ledger.record(
+                        store, disk_id, kind, actor=who, on=on, reason=reason, until=until
+                    )
+                    done.append(
+                        f"{serial}: {kind}, {'recorded' if new else 'already held'} as entry {number}."
+                    )
+                except HealthcheckError as error:
+                    problems.append(f"{serial}: {error}")
+        for line in done:
+            say(line)
+        finish(problems, anything_kept=bool(done))
+
+
+def _from_tickets(home: Home, path: Path, kind: Any, on: date | None, order: Any, who: str) -> None:
+    from collectors.sources import file_source
+    from collectors.tickets import read_tickets
+    from healthcheck.plan import ledger
+
+    problems: list[str] = []
+    with naming(path):
+        tickets = list(read_tickets(file_source(path), kind, on, order, problems.append))
+    made = []
+    with home.write() as store, store.write():
+        for ticket in tickets:
+            try:
+                _, new = ledger.record(
+                    store,
+                    ledger.resolve(store, ticket.serial),
+                    ticket.kind,
+                    actor=who,
+                    on=ticket.on,
+                    reason=ticket.reason,
+                    until=ticket.until,
+                    source="ticket",
+                )
+                made.append(new)
+            except HealthcheckError as error:
+                problems.append(f"line {ticket.line}: {error}")
+    say(f"Recorded {count(sum(made), 'entry', 'entries')}; {len(made) - sum(made):,} already held.")
+    finish([f"{path}: {problem}" for problem in problems], anything_kept=bool(made))

@@ -1,0 +1,41 @@
+from datetime import date
+from pathlib import Path
+
+import click
+
+from healthcheck import clock
+from healthcheck.cli.common import Day, say, suggest_as_of
+from healthcheck.home import Home
+
+
+@click.command("report")
+@click.option("--as-of", type=Day(), help="Use only what was known on this day. Default: now.")
+@click.option("--array", "arrays", multiple=True, help="Only this array. May be repeated.")
+@click.option("--site", "sites", multiple=True, help="Only this site. May be repeated.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write. Default: reports/on-demand in the home.",
+)
+@click.pass_obj
+def command(
+    home: Home,
+    as_of: date | None,
+    arrays: tuple[str, ...],
+    sites: tuple[str, ...],
+    out: Path | None,
+) -> None:
+    """Write a report now, and leave the ledger alone.
+
+    Writes report.pdf, report.html, report.json, actions.csv and disks.csv.
+    """
+    from healthcheck.report.files import render_files, write_files
+    from healthcheck.report.issue import on_demand, output_folder
+    from healthcheck.report.model import Scope
+
+    folder = output_folder(home, out)
+    report = on_demand(home, as_of or clock.today(), Scope(arrays, sites))
+    write_files(render_files(report), folder)
+    say(report.verdict)
+    say(str(folder / "report.pdf"))
+    suggest_as_of(report)

@@ -1,0 +1,113 @@
+"""How many spares of each kind the next 30 and 90 days will take."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from healthcheck.clock import to_day
+from healthcheck.config.plan import StockSettings
+from healthcheck.plan import poisson
+from healthcheck.plan.fleet import Disk, Fleet
+from healthcheck.store.runs import Score
+from healthcheck.words import terabytes
+
+# For a disk with no score: about what large fleets publish.
+ASSUMED_ANNUAL_RATE = 0.015
+_INTERVAL = (0.05, 0.95)
+SpareKind = tuple[str, str, float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    expected: float
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, slots=True)
+class Spares:
+    interface: str
+    medium: str
+    terabytes: float | None
+    in_service: int
+    listed: int
+    in_30_days: Need
+    in_90_days: Need
+    stock: int | None
+
+    @property
+    def label(self) -> str:
+        size = f"{self.terabytes:g} TB" if self.terabytes else "unknown size"
+        return f"{self.interface} {self.medium.upper()}, {size}"
+
+    @property
+    def shortfall(self) -> int:
+        """What to order so that 30 days are covered 19 times in 20."""
+        return 0 if self.stock is None else max(0, self.in_30_days.high - self.stock)
+
+
+def planning_risk(score: Score | None) -> float:
+    """A 30-day chance for every disk: the model's, the rules' or the stated assumption."""
+    if score and score.risk is not None:
+        return score.risk
+    if score and score.assumed_risk is not None:
+        return score.assumed_risk
+    return ASSUMED_ANNUAL_RATE * 30 / 365
+
+
+@cache
+def _kind(protocol: str, medium: str | None, capacity_bytes: int | None) -> SpareKind:
+    interface = "SATA" if protocol == "ATA" else protocol
+    return interface, medium or ("ssd" if protocol == "NVMe" else "hdd"), terabytes(capacity_bytes)
+
+
+def kind_of(disk: Disk) -> SpareKind:
+    return _kind(disk.last.protocol, disk.last.medium, disk.last.capacity_bytes)
+
+
+def forecast(
+    fleet: Fleet,
+    disks: Iterable[Disk],
+    scores: Mapping[int, Score],
+    listed: Collection[int],
+    stock: Sequence[StockSettings],
+) -> list[Spares]:
+    """Every listed swap and wear-out for certain, and the rest by their risk."""
+    kinds = defaultdict(list)
+    for disk in disks:
+        kinds[kind_of(disk)].append(disk.last.id)
+    on_shelf = _on_shelf(fleet, stock)
+    found = []
+    for kind, disk_ids in kinds.items():
+        rest = [scores.get(disk_id) for disk_id in disk_ids if disk_id not in listed]
+        sure = len(disk_ids) - len(rest)
+        needs = (_need(sure, rest, fleet.day, days) for days in (30, 90))
+        found.append(
+            Spares(*kind, len(disk_ids), sure, next(needs), next(needs), on_shelf.get(kind))
+        )
+    return sorted(found, key=lambda s: (-s.shortfall, -s.in_30_days.expected, s.label))
+
+
+def _need(sure: int, scores: Sequence[Score | None], today: int, days: int) -> Need:
+    mean = 0.0
+    for score in scores:
+        if score and score.wear_out_day is not None and score.wear_out_day <= today + days:
+            sure += 1
+        else:
+            mean += 1 - (1 - planning_risk(score)) ** (days / 30)
+    low, high = (sure + poisson.quantile(mean, share) for share in _INTERVAL)
+    return Need(sure + mean, low, high)
+
+
+def _on_shelf(fleet: Fleet, stock: Sequence[StockSettings]) -> dict[SpareKind, int]:
+    shelf: dict[SpareKind, int] = {}
+    for item in stock:
+        kind = _kind(item.interface, item.medium, round(item.capacity_tb * 1e12))
+        since = to_day(item.counted_on) if item.counted_on else fleet.day
+        used = sum(
+            disk.state == "replaced" and (disk.closed_on or 0) > since and kind_of(disk) == kind
+            for disk in (fleet.disks.values() if since < fleet.day else ())
+        )
+        shelf[kind] = shelf.get(kind, 0) + max(0, item.count - used)
+    return shelf

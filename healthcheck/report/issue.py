@@ -1,0 +1,133 @@
+"""Making a report on demand, and issuing the week's, which alone changes the ledger."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import orjson
+
+from collectors.errors import HealthcheckError
+from healthcheck import clock
+from healthcheck.home import Home
+from healthcheck.plan.actions import Concern
+from healthcheck.plan.ledger import monday_of
+from healthcheck.plan.planner import current_run, make_plan, run_key
+from healthcheck.report.build import build_report
+from healthcheck.report.files import render_files, write_files
+from healthcheck.report.model import Report, Scope
+from healthcheck.store import runs, weeks
+from healthcheck.store.database import Store, StoreError
+from healthcheck.store.weeks import Advice, ListName, Week
+
+# Called inside the transaction that issues the week, with the report and its files.
+OnIssue = Callable[[Store, Report, Mapping[str, bytes]], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Issued:
+    """`report` is None if the week had been issued before."""
+
+    week: Week
+    folder: Path
+    report: Report | None
+
+
+def on_demand(home: Home, as_of: date, scope: Scope = Scope()) -> Report:
+    report, key = _assemble(home, as_of, scope)
+    if report.plan.run.id is None and home.database.exists():
+        # Kept only to speed up the next report, so a busy or read-only home is no obstacle.
+        with suppress(StoreError), home.write(wait=0.5) as store:
+            runs.save(store, report.plan.run, key)
+    return report
+
+
+def _assemble(home: Home, as_of: date, scope: Scope) -> tuple[Report, str]:
+    settings = home.settings
+    with home.read() as store, store.snapshot():
+        run = current_run(store, settings, as_of)
+        arrays = scope.arrays if scope.arrays and not scope.sites else None
+        plan = make_plan(store, settings, as_of, run, arrays)
+        return build_report(store, plan, scope), run_key(store, settings, as_of)
+
+
+def output_folder(home: Home, asked: Path | None) -> Path:
+    """Where an on-demand report goes: never over an issued week."""
+    folder = asked or home.reports / "on-demand"
+    if (folder / "SHA256SUMS").exists():
+        raise HealthcheckError(f"{folder} holds an issued report, which is never changed")
+    return folder
+
+
+def week_folder(home: Home, monday: int) -> Path:
+    return home.reports / clock.to_date(monday).isoformat()
+
+
+def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issued:
+    """Issue the week that holds this date, once, however many processes try or are killed."""
+    monday = monday_of(clock.to_day(as_of))
+    folder = week_folder(home, monday)
+    with home.write() as store:
+        if week := weeks.find(store, monday):
+            return Issued(week, folder, None)
+    report, key = _assemble(home, as_of, Scope())
+    files = render_files(report)
+    files["model-card.json"] = orjson.dumps(
+        dict(report.plan.run.card), option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
+    )
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    sums = "".join(f"{digest}  {name}\n" for name, digest in hashes.items())
+    with home.write() as store, store.write():
+        if week := weeks.find(store, monday):
+            return Issued(week, folder, None)
+        _set_aside(folder)
+        write_files(files | {"SHA256SUMS": sums.encode()}, folder)
+        for file in folder.iterdir():
+            file.chmod(0o440)
+        week = Week(
+            monday,
+            clock.to_day(as_of),
+            clock.now(),
+            runs.save(store, report.plan.run, key),
+            report.verdict,
+            report.expected_failures,
+            orjson.dumps(hashes).decode(),
+        )
+        weeks.add(store, week, _advice(report, monday))
+        if on_issue:
+            on_issue(store, report, files)
+    return Issued(week, folder, report)
+
+
+def _set_aside(folder: Path) -> None:
+    """A whole report that the database does not know may have been mailed before a restore."""
+    if (folder / "SHA256SUMS").exists():
+        stamp = (folder / "SHA256SUMS").stat().st_mtime_ns
+        folder.rename(folder.with_name(f"{folder.name}.superseded-{stamp}"))
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def altered_files(home: Home, week: Week) -> list[str]:
+    """The files of an issued week that are gone or no longer match their hashes."""
+    folder = week_folder(home, week.monday)
+    return [
+        name
+        for name, digest in orjson.loads(week.hashes).items()
+        if not (folder / name).is_file()
+        or hashlib.sha256((folder / name).read_bytes()).hexdigest() != digest
+    ]
+
+
+def _advice(report: Report, monday: int) -> Iterator[Advice]:
+    lists: dict[ListName, list[Concern]] = {
+        "work": [action.concern for action in report.work],
+        "backlog": [action.concern for action in report.backlog],
+        "deferred": [action.concern for action in report.deferred],
+        "watch": [watched.concern for watched in report.watch],
+    }
+    for name, concerns in lists.items():
+        for concern in concerns:
+            yield Advice(monday, concern.disk.last.id, name, concern.cause, concern.risk)

@@ -1,0 +1,93 @@
+"""The report as data. Every format is rendered from this and adds no judgement of its own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from healthcheck.plan.actions import Action, Concern
+from healthcheck.plan.coverage import ArrayCoverage, Coverage
+from healthcheck.plan.findings import Finding
+from healthcheck.plan.fleet import Disk
+from healthcheck.plan.groups import Exposure, Seen
+from healthcheck.plan.planner import Plan
+from healthcheck.plan.spares import Spares
+from healthcheck.report.evidence import Series
+from healthcheck.report.statistics import Rate, Trend, Wear
+from healthcheck.report.track_record import LastWeek, TrackRecord
+from healthcheck.report.verdict import Tone
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The disks in any of these arrays or sites. With neither, the fleet."""
+
+    arrays: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.arrays or self.sites)
+
+    def __str__(self) -> str:
+        names = [*(f"site {site}" for site in self.sites), *(f"array {a}" for a in self.arrays)]
+        return ", ".join(names) or "whole fleet"
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    number: int
+    action: Action
+    trends: tuple[Series, ...]
+    groups: tuple[Seen, ...]
+    warranty: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Watched:
+    """`change` is "new", "up", "down" or "same" since the last issued week, or None with none."""
+
+    concern: Concern
+    change: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayLine:
+    coverage: ArrayCoverage
+    swaps: int
+    watched: int
+    findings: int
+    exposed: int
+    expected_failures: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """`disks` are all in scope, in service or not. `plan` is the whole fleet's."""
+
+    as_of: date
+    scope: Scope
+    simulated: bool
+    tone: Tone
+    verdict: str
+    coverage: Coverage
+    work: tuple[Action, ...]
+    backlog: tuple[Action, ...]
+    deferred: tuple[Action, ...]
+    cards: tuple[Card, ...]
+    watch: tuple[Watched, ...]
+    cleared: tuple[Disk, ...]
+    findings: tuple[Finding, ...]
+    exposures: tuple[Exposure, ...]
+    spares: tuple[Spares, ...]
+    arrays: tuple[ArrayLine, ...]
+    expected_failures: float
+    last_week: LastWeek | None
+    record: TrackRecord | None
+    model_rates: tuple[Rate, ...]
+    firmware_rates: tuple[Rate, ...]
+    error_trends: tuple[Trend, ...]
+    weekly_failures: tuple[tuple[int, int], ...]
+    wear: Wear | None
+    methods: Mapping[str, int]
+    gaps: tuple[str, ...]
+    disks: tuple[Disk, ...]
+    plan: Plan

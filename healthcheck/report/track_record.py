@@ -1,0 +1,130 @@
+"""How past advice turned out, misses included."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from healthcheck.plan.fleet import Disk
+from healthcheck.plan.planner import Plan
+
+HORIZON_DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class LastWeek:
+    """What became of the last issued work list."""
+
+    day: int
+    advised: int
+    done: int
+    still_open: int
+    deferred: int
+    dropped: int
+    failures: int
+    warned: int
+
+
+@dataclass(frozen=True, slots=True)
+class PastFailure:
+    """`warning` is "listed", "watched" or "missed", from the weeks issued before it failed."""
+
+    disk: Disk
+    day: int
+    warning: str
+    lead_days: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    day: int
+    expected: float
+    observed: int
+
+
+@dataclass(frozen=True, slots=True)
+class TrackRecord:
+    since: int
+    weeks: int
+    failures: tuple[PastFailure, ...]
+    advised: int
+    swapped: int
+    forecasts: tuple[Forecast, ...]
+
+    def count(self, warning: str) -> int:
+        return sum(failure.warning == warning for failure in self.failures)
+
+
+def track_record(plan: Plan, disks: Sequence[Disk], whole_fleet: bool) -> TrackRecord | None:
+    """Over the last year of issued weeks. None until one of them is in the past."""
+    today, advice = plan.fleet.day, plan.ledger.advice
+    weeks = [week for week in plan.ledger.weeks if today - 365 <= week.day < today]
+    if not weeks:
+        return None
+    failures = []
+    for disk in disks:
+        if disk.failure and disk.failure.day > weeks[0].day:
+            day = disk.failure.day
+            said = [
+                (week.day, given.list)
+                for week in weeks
+                if week.day < day and (given := advice[week.monday].get(disk.last.id))
+            ]
+            listed = [issued for issued, name in said if name != "watch"]
+            recent = {name for issued, name in said if day - issued <= HORIZON_DAYS}
+            warning = "listed" if recent - {"watch"} else "watched" if recent else "missed"
+            lead = day - listed[0] if warning == "listed" else None
+            failures.append(PastFailure(disk, day, warning, lead))
+    forecast_swaps = {
+        disk_id
+        for week in weeks
+        for disk_id, given in advice[week.monday].items()
+        if given.list == "work" and given.finding != "failed"
+    }
+    advised = [disk for disk in disks if disk.last.id in forecast_swaps]
+    forecasts = [
+        Forecast(
+            week.day,
+            week.expected_failures,
+            sum(week.day < failure.day <= week.day + HORIZON_DAYS for failure in failures),
+        )
+        for week in weeks
+        if whole_fleet and week.day + HORIZON_DAYS <= today
+    ]
+    return TrackRecord(
+        weeks[0].day,
+        len(weeks),
+        tuple(sorted(failures, key=lambda failure: -failure.day)),
+        len(advised),
+        sum(disk.state == "replaced" and not disk.failure for disk in advised),
+        tuple(forecasts[-8:]),
+    )
+
+
+def last_week(plan: Plan, disks: Sequence[Disk], record: TrackRecord | None) -> LastWeek | None:
+    week = plan.ledger.last_week
+    if week is None:
+        return None
+    given = plan.ledger.advice[week.monday]
+    lists = plan.lists
+    status = {a.disk.last.id: a.status for a in (*lists.work, *lists.backlog, *lists.deferred)}
+
+    def fate(disk: Disk) -> str:
+        if not disk.in_service:
+            return "done"
+        if disk.last.id not in status:
+            return "open" if disk.state == "missing" else "dropped"
+        return "deferred" if status[disk.last.id] == "deferred" else "open"
+
+    fates = Counter(
+        fate(d) for d in disks if d.last.id in given and given[d.last.id].list == "work"
+    )
+    failures = [
+        failure for failure in (record.failures if record else ()) if failure.day > week.day
+    ]
+    return LastWeek(
+        week.day,
+        fates.total(),
+        *(fates[name] for name in ("done", "open", "deferred", "dropped")),
+        failures=len(failures),
+        warned=sum(failure.warning == "listed" for failure in failures),
+    )

@@ -1,0 +1,70 @@
+"""The one sentence that heads the report and the mail. Doubt about the data always comes first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from healthcheck.clock import DAY, to_date
+from healthcheck.plan.actions import Action
+from healthcheck.plan.coverage import Coverage
+from healthcheck.words import count, series, share
+
+Tone = Literal["stale", "alert", "act", "calm"]
+_NAMED_ARRAYS = 3
+
+
+def verdict(
+    coverage: Coverage,
+    work: Sequence[Action],
+    *,
+    today: int,
+    exposed: int,
+    findings: int,
+    held: int,
+    unjudged: int,
+) -> tuple[Tone, str]:
+    if coverage.newest is None:
+        return "stale", "No data: no disk has been read yet, so nothing is known of their health."
+    if not coverage.fresh:
+        newest = coverage.newest // DAY
+        age = f", {count(today - newest, 'day')} before this report" if today > newest else ""
+        return "stale", (
+            f"Stale data: no disk in service has a current reading, and the newest is from "
+            f"{to_date(newest)}{age}, so nothing here shows their health now."
+        )
+    extras = [
+        count(exposed, "RAID group is", "RAID groups are") + " exposed" if exposed else "",
+        count(findings, "finding needs", "findings need") + " a look" if findings else "",
+        count(held, "more swap is", "more swaps are") + " put off" if held else "",
+    ]
+    advice = "; ".join(filter(None, [_swaps(work), series([e for e in extras if e])])) + "."
+    if doubts := _doubts(coverage, unjudged):
+        return "stale", f"Incomplete data: {series(doubts)}; of the disks we know, {advice}"
+    urgent = exposed or any(action.concern.cause == "failed" for action in work)
+    tone: Tone = "alert" if urgent else "act" if work or findings or held else "calm"
+    return tone, advice[0].upper() + advice[1:]
+
+
+def _doubts(coverage: Coverage, unjudged: int) -> list[str]:
+    doubts = []
+    if silent := [array.name for array in coverage.silent]:
+        names = f" ({series(silent)})" if len(silent) <= _NAMED_ARRAYS else ""
+        doubts.append(f"{count(len(silent), 'array is', 'arrays are')} silent{names}")
+    if not coverage.enough(coverage.fresh):
+        fresh = share(coverage.fresh, coverage.expected)
+        doubts.append(f"only {fresh} of disks were read in the last {coverage.stale_hours} hours")
+    elif not coverage.enough(coverage.fresh - unjudged):
+        doubts.append(f"{count(unjudged, 'disk gives', 'disks give')} no health data")
+    return doubts
+
+
+def _swaps(work: Sequence[Action]) -> str:
+    if not work:
+        return "no disk needs replacing this week"
+    causes = Counter(action.concern.cause for action in work)
+    parts = [
+        f"{causes[c]:,} {c.replace('_', ' ')}"
+        for c in ("failed", "at_risk", "wearing_out")
+        if causes[c]
+    ]
+    return f"replace {count(len(work), 'disk')} this week ({', '.join(parts)})"

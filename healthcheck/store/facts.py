@@ -1,0 +1,12 @@
+"""Named facts about the database as a whole."""
+
+from healthcheck.store.database import Store
+
+
+def get(store: Store, name: str) -> str | None:
+    value: str | None = store.value("SELECT value FROM facts WHERE name = ?", name)
+    return value
+
+
+def put(store: Store, name: str, value: str) -> None:
+    store.conn.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))

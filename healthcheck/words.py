@@ -1,0 +1,29 @@
+"""Numbers in sentences."""
+
+from collections.abc import Sequence
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def series(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def chance(risk: float) -> str:
+    """A probability, with no more digits than it deserves."""
+    if risk < 0.001:
+        return "<0.1%"
+    if risk > 0.99:
+        return ">99%"
+    return f"{risk:.1%}" if risk < 0.095 else f"{risk:.0%}"
+
+
+def share(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{part * 1000 // whole / 10:g}%" if whole else "0%"
+
+
+def terabytes(capacity_bytes: int | None) -> float | None:
+    return float(f"{capacity_bytes / 1e12:.3g}") if capacity_bytes else None
