@@ -48,6 +48,14 @@ RULES = {
     242: Rule("bytes_read", _RAW48, "lbas_read", scale=512),
 }
 _FLIPS_PENDING = re.compile(r"CT\d+MX500", re.IGNORECASE)
+_TRAFFIC = re.compile(r"(?:Host|Lifetime|Total)_(?:Writes|Reads)_(32MiB|MiB|GiB)")
+_UNITS = {"MiB": 1 << 20, "32MiB": 32 << 20, "GiB": 1 << 30}
+# Their normalised value falls from 100 as the flash wears, whatever the name suggests.
+_LIFE_LEFT = re.compile(
+    r"Media_Wearout_Indicator|Wear_Leveling_Count|SSD_Life_Left\w*|Percent_Lifetime_(Remain|Used)"
+    r"|Perc_Rated_Life_(Remain|Used)|Percent_Life_Remaining|Drive_Life_Remaining%"
+    r"|Remaining_Lifetime_Perc|Lifetime_Left"
+)
 
 
 @lru_cache(maxsize=65536)
@@ -60,3 +68,22 @@ def rule_for(attribute: int, name: str | None, model: str, medium: Medium | None
         return rule if re.search(rule.names, name, re.IGNORECASE) else None
     # SSD makers count traffic in many units, and only the name tells which.
     return None if medium == "ssd" and rule.scale != 1 else rule
+
+
+def traffic_unit(name: str) -> int | None:
+    """Bytes per count of attribute 241 or 242, where its name states a unit other than LBAs."""
+    match = _TRAFFIC.fullmatch(name)
+    return _UNITS[match[1]] if match else None
+
+
+def wear_percent(attribute: int, name: str, raw: int, normalised: int | None) -> int | None:
+    """The share of an SSD's rated life that is used, if this attribute tells it."""
+    # 230 rises on some models and falls on others, and 173 is an erase count.
+    if attribute in (173, 230) or normalised is None or not _LIFE_LEFT.fullmatch(name):
+        return None
+    # These keep the percentage in the raw value, with a normalised one that is fixed or rises.
+    if name.startswith(("SSD_Life", "Remaining_Life", "Lifetime_Left")) and 1 < raw <= 100:
+        return 100 - raw
+    if name.startswith("Perc") and name.endswith(("_Used", "_Remain")) and normalised == 0:
+        return 100
+    return 100 - normalised if 1 <= normalised <= 100 else None

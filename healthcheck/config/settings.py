@@ -1,11 +1,13 @@
 """The whole configuration file, and every error in it at once."""
 
 import tomllib
+from functools import cached_property
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from collectors.errors import HealthcheckError
+from healthcheck.config.arrays import ArrayDefaults, ArraySettings, CollectSettings, check_fleet
 from healthcheck.config.model import ModelSettings
 from healthcheck.config.plan import EnclosureSettings, PlanSettings, ReportSettings, StockSettings
 from healthcheck.config.section import Section
@@ -16,6 +18,13 @@ class ConfigError(HealthcheckError):
 
 
 class Settings(Section):
+    array_defaults: ArrayDefaults = Field(
+        default_factory=ArrayDefaults, description="What every array has unless it says otherwise."
+    )
+    arrays: tuple[ArraySettings, ...] = Field(
+        (), description="The arrays. Each also takes any key of [array_defaults]."
+    )
+    collect: CollectSettings = Field(default_factory=CollectSettings, description="Polling.")
     model: ModelSettings = Field(default_factory=ModelSettings, description="The risk model.")
     plan: PlanSettings = Field(default_factory=PlanSettings, description="What gets replaced.")
     report: ReportSettings = Field(default_factory=ReportSettings, description="The report's look.")
@@ -24,10 +33,23 @@ class Settings(Section):
     )
     stock: tuple[StockSettings, ...] = Field((), description="Spare disks on the shelf.")
 
+    @field_validator("arrays")
+    @classmethod
+    def _fit_together(
+        cls, arrays: tuple[ArraySettings, ...], info: ValidationInfo
+    ) -> tuple[ArraySettings, ...]:
+        check_fleet(arrays, info.data.get("array_defaults") or ArrayDefaults(transport="push"))
+        return arrays
+
+    @cached_property
+    def fleet(self) -> dict[str, ArraySettings]:
+        """Every array by name, with ranges and defaults filled in."""
+        return {a.name: a for entry in self.arrays for a in entry.each(self.array_defaults)}
+
     @property
     def array_sites(self) -> dict[str, str | None]:
         """Every array that should be answering, with its site."""
-        return {}
+        return {name: array.site for name, array in self.fleet.items()}
 
 
 def load(path: Path) -> Settings:

@@ -2,17 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from collectors import backblaze, columns, tables
+from collectors import tables
+from collectors.capture import Capture, is_capture
+from collectors.closed import read_export
 from collectors.errors import InputError
+from collectors.records import Reading
+from collectors.smartctl.saved import is_report
 from collectors.sources import Source, walk
-from healthcheck.ingest.history import HistoryWriter
+from healthcheck.clock import DAY
+from healthcheck.ingest.closed import store_export
+from healthcheck.ingest.delivered import read_delivery, store_delivery
+from healthcheck.ingest.reports import read_saved, store_saved
 from healthcheck.ingest.tally import Options, Tally
 from healthcheck.store.database import Store
 
+if TYPE_CHECKING:
+    from healthcheck.ingest.history import HistoryWriter
+
+_REPORTS_PER_WRITE = 2000
 T = TypeVar("T")
 # Reading a file yields steps: how much of it is done, and the write to make.
 Step = tuple[float, Callable[[], None]]
@@ -40,8 +51,14 @@ class _Importer:
     """Reads on one thread. Only the writes that it yields may touch the store."""
 
     def __init__(self, store: Store, options: Options, tally: Tally) -> None:
-        self.options, self.tally = options, tally
-        self.history = HistoryWriter(store, options.array, tally)
+        self.store, self.options, self.tally = store, options, tally
+        self.reports: list[tuple[Reading, bytes]] = []
+
+    @cached_property
+    def history(self) -> "HistoryWriter":
+        from healthcheck.ingest.history import HistoryWriter
+
+        return HistoryWriter(self.store, self.options.array, self.tally)
 
     def steps(self, sources: Sequence[Source]) -> Iterator[Step]:
         before = 0
@@ -53,23 +70,60 @@ class _Importer:
             except InputError as error:
                 self.tally.file_problem(f"{source.name}: {error}")
             before += source.size
+            if self.reports and (len(self.reports) >= _REPORTS_PER_WRITE or source is sources[-1]):
+                yield before, partial(store_saved, self.store, self.reports, self.tally)
+                self.reports = []
 
     def _read(self, source: Source) -> Iterator[Step]:
         head = source.head()
         if not head.strip():
             raise InputError("is empty")
+        if is_capture(head):
+            yield 1, partial(self._store_capture, source, read_delivery(source))
+        elif head.startswith(b"PK"):
+            yield self._export(source)
+        elif not head.startswith(b"PAR1") and is_report(head):
+            self.reports += read_saved(source, self.options.array, self.tally)
+        else:
+            yield from self._table(source, head)
+
+    def _table(self, source: Source, head: bytes) -> Iterator[Step]:
+        # Late, because pyarrow takes longer to load than a report takes to import.
+        from collectors import backblaze, columns
+
         header = None
         if head.startswith(b"PAR1"):
             names = columns.parquet_names(source)
         elif header := tables.find_header(head):
             names = header.names
         else:
-            raise InputError("is not in a format that `import` reads: it has no serial column")
-        if not backblaze.is_history(names):
-            raise InputError("has no SMART columns; an inventory goes to `healthcheck inventory`")
-        problem = partial(self.tally.problem, source.name)
-        for history in backblaze.read_history(source, header, self.options.date_order, problem):
-            yield history.done, partial(self.history.write, history)
+            raise InputError(
+                "is not in a format that `import` reads: "
+                "it is neither smartctl's output nor a table with a serial column"
+            )
+        if backblaze.is_history(names):
+            problem = partial(self.tally.problem, source.name)
+            for history in backblaze.read_history(source, header, self.options.date_order, problem):
+                yield history.done, partial(self.history.write, history)
+        else:
+            yield self._export(source)
+
+    def _export(self, source: Source) -> Step:
+        faults: list[str] = []
+        entries = read_export(source, self.options.array, self.options.date_order, faults.append)
+        for fault in faults:
+            self.tally.problem(source.name, fault)
+        return 1, partial(store_export, self.store, source.name, entries, not faults, self.tally)
+
+    def _store_capture(self, source: Source, capture: Capture) -> None:
+        array = self.options.array or capture.array or capture.host
+        summary = store_delivery(self.store, array, capture)
+        self.tally.readings += len(summary.disk_ids)
+        self.tally.disk_ids |= summary.disk_ids
+        self.tally.days.add(capture.at // DAY)
+        self.tally.notes += summary.conflicts
+        for problem in summary.problems:
+            self.tally.problem(source.name, problem)
 
 
 def _one_ahead(items: Iterator[T]) -> Iterator[T]:

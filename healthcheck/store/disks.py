@@ -1,23 +1,30 @@
 """Which disk a reading belongs to, and where it was taken."""
 
-from dataclasses import astuple
+from collections.abc import Iterable
+from operator import attrgetter
 
-from collectors.identity import model_key, serial_key
+from collectors.identity import is_cut_short, model_key, serial_key
 from collectors.records import Identity, Place
-from healthcheck.store.database import Store, content_id
+from healthcheck.store.database import AMONG, Store, among, content_id
 
 _HAS_SLOT = 1 << 62
+_PLACE_FIELDS = attrgetter(*Place.__dataclass_fields__)
 
 
 def identify(store: Store, identity: Identity, at: int) -> int:
     """The disk's id, made if it is new. Model and serial are the key, and the WWN breaks ties."""
     keys = (serial_key(identity.serial), model_key(identity.model))
-    disk_id: int | None = store.value(
-        """SELECT id FROM disks WHERE serial_key = ? AND model_key = ?
-           AND coalesce(wwn = ?3, true) ORDER BY wwn IS ?3 DESC, wwn LIMIT 1""",
+    candidates = store.rows(
+        """SELECT id, model_key, model FROM disks WHERE serial_key = ?1
+           AND coalesce(wwn = ?3, true) ORDER BY model_key = ?2 DESC, wwn IS ?3 DESC, wwn""",
         *keys,
         identity.wwn,
     )
+    disk_id: int | None = None
+    for candidate, key, model in candidates:
+        if key == keys[1] or is_cut_short(model, identity.model):
+            disk_id = candidate
+            break
     if disk_id is None:
         disk_id = store.value(
             """INSERT INTO disks (serial_key, model_key, serial, model, protocol)
@@ -31,6 +38,7 @@ def identify(store: Store, identity: Identity, at: int) -> int:
     store.conn.execute(
         """UPDATE disks SET
              serial = min(serial, :serial),
+             model_key = iif(length(:key) > length(model_key), :key, model_key),
              model = iif((length(:model), :model) > (length(model), model), :model, model),
              protocol = min(protocol, :protocol),
              medium = coalesce(max(medium, :medium), medium, :medium),
@@ -43,6 +51,7 @@ def identify(store: Store, identity: Identity, at: int) -> int:
         {
             "id": disk_id,
             "at": at,
+            "key": keys[1],
             "serial": identity.serial,
             "model": identity.model,
             "protocol": identity.protocol,
@@ -58,7 +67,7 @@ def identify(store: Store, identity: Identity, at: int) -> int:
 
 def locate(store: Store, place: Place) -> int:
     """The place's id. One with a slot has the larger id, and so wins a tie within a day."""
-    fields = astuple(place)
+    fields = _PLACE_FIELDS(place)
     place_id = content_id(fields) | (_HAS_SLOT if place.slot else 0)
     store.conn.execute(
         "INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (place_id, *fields)
@@ -72,3 +81,14 @@ def find(store: Store, serial: str) -> list[int]:
         "SELECT id FROM disks WHERE serial_key = ? ORDER BY model_key, wwn", serial_key(serial)
     )
     return [disk_id for (disk_id,) in found]
+
+
+def with_serial(store: Store, serial: str, model: str) -> int | None:
+    """The one known disk with this serial whose model begins as a controller names it."""
+    rows = store.rows("SELECT id, model_key FROM disks WHERE serial_key = ?", serial_key(serial))
+    found = [disk_id for disk_id, key in rows if model_key(model) in key]
+    return found[0] if len(found) == 1 else None
+
+
+def serials(store: Store, disk_ids: Iterable[int]) -> dict[int, str]:
+    return dict(store.rows(f"SELECT id, serial FROM disks WHERE id IN {AMONG}", among(disk_ids)))

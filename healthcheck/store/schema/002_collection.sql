@@ -36,3 +36,41 @@ CREATE TABLE raid_states (
     layout_id INTEGER REFERENCES layouts,
     PRIMARY KEY (array, host, layer, at)
 ) STRICT, WITHOUT ROWID;
+
+-- The disk last read at each address. `mark` is its identity in sysfs, which is known without
+-- waking it. The enclosure and slot are this host's own claim, and `locate` is blank if disputed.
+CREATE TABLE paths (
+    array TEXT NOT NULL,
+    host TEXT NOT NULL,
+    address TEXT NOT NULL,
+    device TEXT NOT NULL,
+    type TEXT NOT NULL,
+    disk_id INTEGER NOT NULL REFERENCES disks,
+    mark TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    slot_source TEXT,
+    enclosure TEXT,
+    slot TEXT,
+    locate TEXT,
+    PRIMARY KEY (array, host, address)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX paths_by_disk ON paths (disk_id);
+
+-- What did not add up in each host's latest poll.
+CREATE TABLE conflicts (
+    array TEXT NOT NULL,
+    host TEXT NOT NULL,
+    sentence TEXT NOT NULL,
+    PRIMARY KEY (array, host, sentence)
+) STRICT, WITHOUT ROWID;
+
+-- smartctl's own output, in zlib: a disk's latest, and those in which `errors` (JSON) moved.
+CREATE TABLE evidence (
+    id INTEGER PRIMARY KEY,
+    disk_id INTEGER NOT NULL REFERENCES disks,
+    at INTEGER NOT NULL,
+    moved INTEGER NOT NULL,
+    errors TEXT NOT NULL,
+    output BLOB NOT NULL,
+    UNIQUE (disk_id, at)
+) STRICT;

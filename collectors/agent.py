@@ -1,0 +1,622 @@
+#!/usr/bin/env python3
+"""The storage-healthcheck agent: finds this host's disks and prints what smartctl says of them.
+
+It needs Python 3.6 and smartctl, and only reads. Its output, a capture, is JSON lines that the
+centre parses. Options come from /etc/healthcheck-agent.json; DEFAULTS lists them.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import fnmatch
+import glob
+import gzip
+import hashlib
+import json
+import os
+import re
+import select
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
+
+FORMAT = 1
+CONFIG = "/etc/healthcheck-agent.json"
+DEFAULTS: Dict[str, Any] = {
+    "array": "",
+    "host": "",
+    "smartctl": "smartctl",
+    "sysfs": "/sys",
+    "state": "",
+    "devices": [],
+    "exclude": [],
+    "parallel_disks": 16,
+    "disk_timeout": 45,
+    "max_skips": 3,
+    "wake": [],
+}
+HEARTBEAT_SECONDS = 5
+MAX_REPORT_BYTES = 1 << 20
+MAX_TOOL_BYTES = 4 << 20
+SPOOL_CAPTURES, SPOOL_BYTES = 120, 256 << 20
+ASLEEP = re.compile(r"Device is in [A-Za-z_ ()]{1,40} mode, exit\(")
+
+_TOOL_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"]
+_CONTROLLER_TOOLS = ("storcli", "perccli", "storcli2", "perccli2")
+_LINK_FOLDERS = ("", "/dev/", "/dev/disk/by-id/", "/dev/disk/by-vdev/", "/dev/mapper/")
+# The centre has judged the capture itself, so sending it again cannot help.
+_REFUSED_FOR_GOOD = (400, 413, 422)
+
+Json = Dict[str, Any]
+
+
+class AgentError(Exception):
+    """Something that the operator can put right."""
+
+
+class Result(NamedTuple):
+    """`error` is set where the program gave no complete answer."""
+
+    status: int = -1
+    output: str = ""
+    error: str = ""
+    timed_out: bool = False
+
+
+class Path(NamedTuple):
+    device: str
+    type: str
+
+
+class Disk(NamedTuple):
+    """`mark` is its identity as sysfs has it, and `nodes` are its block devices."""
+
+    paths: List[Path]
+    nodes: List[str]
+    mark: str
+    configured: bool = False
+
+
+def read(*parts: str) -> str:
+    try:
+        with open(os.path.join(*parts), "rb") as file:
+            return file.read(MAX_TOOL_BYTES).decode("utf-8", "replace").strip()
+    except OSError:
+        return ""
+
+
+def entries(*parts: str) -> List[str]:
+    try:
+        return sorted(os.listdir(os.path.join(*parts)))
+    except OSError:
+        return []
+
+
+def address(path: Path) -> str:
+    """A device's name, with its number on the controller where many disks share one name."""
+    member = re.search(r"(megaraid|cciss|aacraid|areca|3ware|hpt|sssraid),.*", path.type)
+    return path.device + (" -d " + member.group() if member else "")
+
+
+class Sysfs:
+    """What the kernel already knows. No file read here sends a command to a disk."""
+
+    def __init__(self, root: str) -> None:
+        self.root = os.path.abspath(root)
+        # proc, dev and run are its neighbours, on a host and in a container alike.
+        self.top = os.path.dirname(self.root)
+        self.block = os.path.join(self.root, "block")
+        self.nvme = os.path.join(self.root, "class", "nvme")
+
+    def device(self, name: str) -> str:
+        if re.fullmatch(r"nvme\d+", name):
+            return os.path.join(self.nvme, name)
+        return os.path.join(self.block, name, "device")
+
+    def mark(self, name: str) -> str:
+        """The same for every path to one disk and different for any other, or else blank."""
+        folder = self.device(name)
+        if name.startswith("nvme"):
+            serial = read(folder, "serial")
+            return serial and " ".join([read(folder, "model"), serial, read(folder, "subsysnqn")])
+        # A USB bridge can give every bay its own identity.
+        if re.search(r"/usb\d", os.path.realpath(folder)):
+            return ""
+        wwid = " ".join(read(folder, "wwid").split())
+        serial = re.sub(r"[^!-~]", "", read(folder, "vpd_pg80")[4:])
+        # SATA disks have been sold with one WWN between them.
+        trusted = re.match(r"naa\.[56](?!0{6})", wwid) and read(folder, "vendor") != "ATA"
+        return (wwid + " " + serial).strip() if wwid and (serial or trusted) else ""
+
+    def type(self, name: str, scanned: str) -> str:
+        """smartctl's -d. Left to guess it, smartctl may wake the disk."""
+        if name.startswith("nvme"):
+            return scanned or "nvme"
+        vendor = read(self.device(name), "vendor")
+        if scanned in ("", "scsi") and vendor == "ATA":
+            return "sat"
+        return scanned or ("scsi" if vendor and self.mark(name) else "")
+
+    def disks(self) -> List[str]:
+        names = [name for name in entries(self.block) if re.fullmatch(r"sd[a-z]+", name)]
+        return names + [name for name in entries(self.nvme) if re.fullmatch(r"nvme\d+", name)]
+
+    def is_empty_reader(self, name: str) -> bool:
+        return read(self.block, name, "removable") == "1" and read(self.block, name, "size") == "0"
+
+    def nodes(self, name: str) -> List[str]:
+        if not re.fullmatch(r"nvme\d+", name):
+            return [name]
+        # A namespace is numbered after its subsystem, which need not match its controller.
+        return [
+            node
+            for node in fnmatch.filter(entries(self.block), "nvme*")
+            if os.path.basename(os.path.realpath(self.device(node))) == name
+            or os.path.exists(os.path.join(self.device(node), name))
+            or os.path.exists(os.path.join(self.nvme, name, node))
+        ]
+
+    def node_of(self, word: str) -> str:
+        """The block device that a link under /dev points to."""
+        for folder in _LINK_FOLDERS:
+            link = self.top.rstrip("/") + folder + word
+            if (folder + word).startswith("/dev/") and os.path.islink(link):
+                return os.path.basename(os.path.realpath(link))
+        return ""
+
+    def topology(self) -> Json:
+        blocks = {}
+        for name in entries(self.block):
+            if re.match(r"loop|ram|zram|sr|zd", name):
+                continue
+            folder = os.path.join(self.block, name)
+            blocks[name] = self._block(folder, entries(folder, "slaves"), False)
+            for part in entries(folder):
+                if part.startswith(name):
+                    blocks[part] = self._block(os.path.join(folder, part), [name], True)
+        return {"kind": "topology", "blocks": blocks, "bays": self._bays(), "used": self._used()}
+
+    def _block(self, folder: str, below: List[str], partition: bool) -> Json:
+        udev = read(self.top, "run/udev/data", "b" + read(folder, "dev"))
+        label = dict(re.findall(r"(?m)^E:ID_FS_(TYPE|LABEL)=(.*)", udev))
+        block = {
+            "below": below,
+            "partition": partition,
+            "holders": entries(folder, "holders"),
+            "dm_name": read(folder, "dm/name"),
+            "dm_uuid": read(folder, "dm/uuid"),
+            "content": label.get("TYPE"),
+            "label": label.get("LABEL"),
+            "roles": {
+                entry[4:]: read(folder, "md", entry, "slot")
+                for entry in fnmatch.filter(entries(folder, "md"), "dev-*")
+            },
+        }
+        return {key: value for key, value in block.items() if value}
+
+    def _bays(self) -> List[Json]:
+        by_device = {os.path.realpath(self.device(name)): [name] for name in entries(self.block)}
+        top = os.path.join(self.root, "class", "enclosure")
+        bays = []
+        for enclosure in entries(top):
+            enclosure_id = read(top, enclosure, "id")
+            for name in entries(top, enclosure):
+                folder = os.path.join(top, enclosure, name)
+                device = os.path.join(folder, "device")
+                slot = read(folder, "slot")
+                if not os.path.islink(folder) and (slot or os.path.exists(device)):
+                    nodes = by_device.get(os.path.realpath(device)) or entries(device, "block")
+                    bay = {"folder": enclosure, "name": name, "slot": slot, "nodes": nodes}
+                    bays.append(dict(bay, enclosure=enclosure_id))
+        return bays
+
+    def _used(self) -> List[str]:
+        """Block devices that hold a mounted file system or swap, in any mount namespace."""
+        tables = "\n".join(read(self.top, "proc", name) for name in ("mounts", "1/mounts", "swaps"))
+        used = {self.node_of(word) or word for word in re.findall(r"(?m)^/dev/\S+", tables)}
+        for pattern in ("ext4/*", "xfs/*", "f2fs/*", "btrfs/*/devices/*"):
+            found = glob.glob(os.path.join(glob.escape(self.root), "fs", pattern))
+            used.update(map(os.path.basename, found))
+        return sorted(used)
+
+
+class Runner:
+    """The one place that starts programs. Each has a time limit and an output limit."""
+
+    def __init__(self, state: str, timeout: float) -> None:
+        self.state, self.timeout = state, timeout
+        self.running: Set[int] = set()
+
+    def file(self, key: str, suffix: str) -> str:
+        return os.path.join(self.state, hashlib.sha256(key.encode()).hexdigest()[:24] + suffix)
+
+    def run(self, key: str, command: Sequence[str], limit: int = MAX_TOOL_BYTES) -> Result:
+        """Never two at once for a key: the child inherits a lock, and holds it until it is gone."""
+        path = self.file(key, ".lock")
+        with open(path, "a") as lock:
+            # Another poll may be at work here. Wait for as long as its probe is allowed to take.
+            deadline = time.monotonic() + self.timeout
+            while not _try_lock(lock.fileno()):
+                if min(os.stat(path).st_mtime + self.timeout - time.time(), _left(deadline)) < 0:
+                    return Result(error="an earlier command is still hung", timed_out=True)
+                time.sleep(0.05)
+            os.utime(path)
+            try:
+                return self._run(command, lock.fileno(), limit)
+            except OSError as error:
+                return Result(error=f"cannot run {command[0]}: {error.strerror}")
+
+    def _run(self, command: Sequence[str], lock: int, limit: int) -> Result:
+        child = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=dict(os.environ, LC_ALL="C"),
+            pass_fds=[lock],
+            start_new_session=True,
+        )
+        assert child.stdout is not None
+        self.running.add(child.pid)
+        deadline = time.monotonic() + self.timeout
+        output = b""
+        try:
+            while len(output) <= limit:
+                if not select.select([child.stdout], [], [], max(0, _left(deadline)))[0]:
+                    break
+                chunk = os.read(child.stdout.fileno(), 1 << 16)
+                if not chunk:
+                    status = child.wait(max(0.1, _left(deadline)))
+                    return Result(status, output.decode("utf-8", "replace"))
+                output += chunk
+        except subprocess.TimeoutExpired:
+            pass
+        finally:
+            child.stdout.close()
+            if child.returncode is None:
+                _kill(child.pid)
+                # A process that waits on a dead disk cannot be killed, so it is left behind.
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    child.wait(1)
+            self.running.discard(child.pid)
+        if len(output) > limit:
+            return Result(error=f"printed more than the limit of {limit >> 20} MiB")
+        return Result(error=f"no answer in {self.timeout:g} s", timed_out=True)
+
+    def abandon(self, *_: Any) -> None:
+        """Nobody is listening any more."""
+        for pid in list(self.running):
+            _kill(pid)
+        os._exit(1)
+
+
+def _left(deadline: float) -> float:
+    return deadline - time.monotonic()
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _kill(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def parse_scan(output: str) -> List[Path]:
+    """The devices of a scan, in text or JSON, with those that could not be opened."""
+    try:
+        return [Path(found["name"], found["type"]) for found in json.loads(output)["devices"]]
+    except (ValueError, KeyError, TypeError):
+        return [Path(*found) for found in re.findall(r"(?m)^#? ?([^#\s].*?) -d (\S+) #", output)]
+
+
+class Agent:
+    def __init__(self, options: Json, runner: Runner) -> None:
+        self.options, self.runner = options, runner
+        self.sysfs = Sysfs(options["sysfs"])
+        folders = [os.path.dirname(options["smartctl"]), *os.get_exec_path(), *_TOOL_FOLDERS]
+        folders += ["/opt/MegaRAID/" + tool for tool in _CONTROLLER_TOOLS]
+        self.search = os.pathsep.join(filter(None, folders))
+        self.smartctl = shutil.which(options["smartctl"], path=self.search) or options["smartctl"]
+        self.version = (7, 0)
+
+    def capture(self, emit: Callable[[Json], None]) -> bool:
+        """Emit every record, and say whether every disk could be looked for."""
+        host = self.options["host"] or socket.gethostname()
+        start = {"healthcheck_capture": FORMAT, "host": host, "array": self.options["array"]}
+        emit(dict(start, at=int(time.time())))
+        banner = self.runner.run("version", [self.smartctl, "--version"])
+        if banner.error:
+            emit({"kind": "end", "error": "smartctl: " + banner.error})
+            return False
+        version = re.search(r"smartctl (?:version |pre-)?(\d+)\.(\d+)", banner.output)
+        if version:
+            self.version = (int(version.group(1)), int(version.group(2)))
+        scanned, error = self._scan()
+        disks = self._disks(scanned)
+        emit(self.sysfs.topology())
+        workers = self.options["parallel_disks"]
+        with ThreadPoolExecutor(1) as aside, ThreadPoolExecutor(workers) as pool:
+            layers = aside.submit(lambda: list(self._raid()))
+            list(pool.map(lambda disk: emit(self._probe(disk)), disks))
+        for layer in layers.result():
+            emit(layer)
+        emit({"kind": "end", "error": error})
+        return not error
+
+    def _scan(self) -> Tuple[List[Path], str]:
+        result = self.runner.run("scan-open", [self.smartctl, "--scan-open"])
+        if result.status == 0:
+            return parse_scan(result.output), ""
+        # One hung disk stops --scan-open. --scan opens none, but calls SATA disks SCSI.
+        result = self.runner.run("scan", [self.smartctl, "--scan"])
+        if result.status == 0:
+            found = parse_scan(result.output)
+            return [Path(device, "" if kind == "scsi" else kind) for device, kind in found], ""
+        return [], "smartctl --scan: " + (result.error or result.output.strip()[-200:] or "failed")
+
+    def _disks(self, scanned: List[Path]) -> List[Disk]:
+        configured = [Path(*entry.partition(" -d ")[::2]) for entry in self.options["devices"]]
+        # The scan stops at 104 or 702 devices without saying so.
+        listed = [Path("/dev/" + name, "") for name in self.sysfs.disks()]
+        found = {address(path): path for path in listed + configured + scanned}
+        found.update((path.device, path) for path in configured if address(path) == path.device)
+        disks: Dict[str, Disk] = {}
+        for where, path in found.items():
+            if any(fnmatch.fnmatch(where, pattern) for pattern in self.options["exclude"]):
+                continue
+            name = os.path.basename(path.device)
+            if where != path.device:
+                disks[where] = Disk([path], [], "", path in configured and path not in scanned)
+            elif not self.sysfs.is_empty_reader(name):
+                mark = self.sysfs.mark(name)
+                disk = disks.setdefault(mark or where, Disk([], [], mark))
+                disk.paths.append(Path(path.device, self.sysfs.type(name, path.type)))
+                disk.nodes.extend(self.sysfs.nodes(name))
+        return list(disks.values())
+
+    def _probe(self, disk: Disk) -> Json:
+        key = disk.mark or address(disk.paths[0])
+        counter = self.runner.file(key, ".skips")
+        skips = len(read(counter))
+        # A dead disk can look asleep for ever, and some SSDs always claim to be.
+        wake = skips >= self.options["max_skips"]
+        wake = wake or any(address(path) in self.options["wake"] for path in disk.paths)
+        for path in disk.paths:
+            result = self._smartctl(key, path, wake)
+            asleep = bool(ASLEEP.search(result.output))
+            answered = re.search(r'(?i)serial.number"?:', result.output)
+            if asleep or (answered and not result.status & 2):
+                break
+        with contextlib.suppress(OSError):
+            if asleep:
+                with open(counter, "a") as file:
+                    file.write("z")
+            elif skips and answered:
+                os.remove(counter)
+        now = self.sysfs.mark(os.path.basename(path.device)) if disk.mark else ""
+        if now and now != disk.mark:
+            result = Result(error="another disk took its name during the poll")
+        paths = [path] + [other for other in disk.paths if other != path]
+        return dict(result._asdict(), kind="disk", **disk._replace(paths=paths)._asdict())
+
+    def _smartctl(self, key: str, path: Path, wake: bool) -> Result:
+        words = ["-d", path.type] if path.type else []
+        nvme = path.type.startswith(("nvme", "snt"))
+        if not wake and not nvme:
+            words += ["-n", "standby,3" if self.version >= (6, 6) else "standby"]
+        words += ["-i", "-H", "-A", "-l", "error", "-l", "selftest"]
+        if not nvme and not path.type.startswith(("sat", "ata", "usb")):
+            words += ["-l", "ssd"] + ["-l", "background"] * (self.version < (7, 2))
+
+        def run(*mode: str) -> Result:
+            command = [self.smartctl, *mode, *words, path.device]
+            return self.runner.run(key, command, MAX_REPORT_BYTES)
+
+        if self.version < (7, 0):
+            return run()
+        result = run("--json=co")
+        # Up to 7.3, JSON mode aborts on a SAS disk that has pending defects.
+        aborted = result.status < 0 or result.status == 1 or "Smartctl: Exception" in result.output
+        return run() if aborted and not result.error else result
+
+    def _raid(self) -> Iterator[Json]:
+        mdstat = read(self.sysfs.top, "proc/mdstat")
+        if mdstat or fnmatch.filter(entries(self.sysfs.block), "md*"):
+            yield {"kind": "raid", "layer": "md", "outputs": [mdstat]}
+        zpool = shutil.which("zpool", path=self.search)
+        modules = entries(self.sysfs.root, "module")
+        # Where the module is not loaded, zpool would load it.
+        if "zfs" in modules or (zpool and not modules):
+            result = self.runner.run("zfs", [zpool or "zpool", "status", "-P"])
+            words = re.findall(r"(?m)^\s+(\S+)\s+[A-Z]{5,}", result.output)
+            links = {word: self.sysfs.node_of(word) for word in words}
+            output = result.output if result.status == 0 else ""
+            yield {"kind": "raid", "layer": "zfs", "outputs": [output], "links": links}
+        for layer in _CONTROLLER_TOOLS:
+            names = (shutil.which(layer + suffix, path=self.search) for suffix in ("64", ""))
+            tool = next(filter(None, names), None)
+            if tool:
+                outputs = [self._show(tool, "/call")]
+                # A drive that is in no enclosure is listed as " :3".
+                for drives, pattern in (("/call/eall/sall", r'"\d+:\d+"'), ("/call/sall", '" ?:')):
+                    if re.search(r'"EID:Slt"\s*:\s*' + pattern, outputs[0]):
+                        outputs.append(self._show(tool, drives))
+                yield {"kind": "raid", "layer": layer, "outputs": outputs, "tool": tool}
+
+    def _show(self, tool: str, what: str) -> str:
+        return self.runner.run(tool, [tool, what, "show", "all", "J", "nolog"]).output
+
+
+def state_folder(options: Json) -> str:
+    """A private folder for locks, skip counts and the spool, which lasts from run to run."""
+    folder: str = options["state"]
+    if not folder:
+        setup = json.dumps([options["smartctl"], options["sysfs"]]).encode()
+        name = f"healthcheck-agent-{os.geteuid()}-{hashlib.sha256(setup).hexdigest()[:12]}"
+        folder = os.path.join(tempfile.gettempdir(), name)
+        if os.geteuid() == 0 and options["sysfs"] == "/sys" and os.access("/var/lib", os.W_OK):
+            folder = "/var/lib/healthcheck-agent"
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    found = os.lstat(folder)
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
+        raise AgentError(f"{folder} must be a folder that only this user can write to")
+    return folder
+
+
+def load_options(config: Optional[str], given: Optional[str]) -> Json:
+    """Options given on the command line stand in for the file."""
+    try:
+        if given is None and (config or os.path.exists(CONFIG)):
+            with open(config or CONFIG, encoding="utf-8") as file:
+                given = file.read()
+        options = dict(json.loads(given or "{}"))
+    except (ValueError, TypeError) as error:
+        raise AgentError(f"the options are not a JSON object: {error}") from error
+    for name, value in options.items():
+        if name not in DEFAULTS:
+            raise AgentError(f"unknown option {name!r}")
+        if not isinstance(value, type(DEFAULTS[name])):
+            raise AgentError(f"option {name!r} must look like {json.dumps(DEFAULTS[name])}")
+    return dict(DEFAULTS, **options)
+
+
+def requested_wake() -> List[str]:
+    """All that a caller can ask of an installed agent: which sleeping disks to read."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        if not os.isatty(0) and select.select([0], [], [], 1)[0]:
+            return [str(name) for name in json.loads(os.read(0, 1 << 16).decode())["wake"]]
+    return []
+
+
+def line_of(record: Json) -> bytes:
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "replace") + b"\n"
+
+
+def stream(agent: Agent) -> bool:
+    """Print the capture. Blank lines tell the centre that a slow poll is still alive."""
+    lock = threading.Lock()
+
+    def write(data: bytes) -> None:
+        with lock:
+            try:
+                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.flush()
+            except OSError:
+                agent.runner.abandon()
+
+    def beat() -> None:
+        while not done.wait(HEARTBEAT_SECONDS):
+            write(b"\n")
+
+    done = threading.Event()
+    threading.Thread(target=beat).start()
+    try:
+        return agent.capture(lambda record: write(line_of(record)))
+    finally:
+        done.set()
+
+
+def spool(agent: Agent) -> Tuple[List[str], bool]:
+    """Add a capture to those that wait, drop the oldest past the limits, and list the rest."""
+    folder = os.path.join(agent.runner.state, "spool")
+    os.makedirs(folder, exist_ok=True)
+    lines: List[bytes] = []
+    complete = agent.capture(lambda record: lines.append(line_of(record)))
+    draft = os.path.join(agent.runner.state, "draft")
+    with open(draft, "wb") as file:
+        file.write(gzip.compress(b"".join(lines)))
+        file.flush()
+        os.fsync(file.fileno())
+    # Numbered, not dated: the clock may be wrong.
+    number = max([int(name[:12]) for name in entries(folder) if name[:12].isdigit()] + [0]) + 1
+    os.rename(draft, os.path.join(folder, f"{number:012d}.jsonl.gz"))
+    files = [os.path.join(folder, name) for name in entries(folder)]
+    while len(files) > SPOOL_CAPTURES or sum(map(os.path.getsize, files[:-1])) > SPOOL_BYTES:
+        os.remove(files.pop(0))
+    return files, complete
+
+
+def push(agent: Agent, url: str, token_file: str, ca_file: Optional[str]) -> bool:
+    """Send all that waits, oldest first. What the centre does not take waits for the next run."""
+    import http.client
+    import ssl
+    import urllib.error
+    import urllib.request
+
+    if not re.match(r"https://|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/|$)", url):
+        raise AgentError("--push needs an https:// address")
+    token = read(token_file)
+    if not re.fullmatch(r"[!-~]+", token):
+        raise AgentError(f"{token_file} cannot be read, or does not hold one token")
+    # No handler for redirects, which would carry the token elsewhere.
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(
+        urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=ca_file))
+    )
+    opener.add_handler(urllib.request.HTTPHandler())
+    if url.startswith("https"):
+        opener.add_handler(urllib.request.ProxyHandler())
+    headers = {"Authorization": "Bearer " + token, "Content-Type": "application/gzip"}
+    with open(os.path.join(agent.runner.state, "push.lock"), "a") as lock:
+        if not _try_lock(lock.fileno()):
+            raise AgentError("another push is still running")
+        files, good = spool(agent)
+        for sent, name in enumerate(files):
+            with open(name, "rb") as file:
+                target = url.rstrip("/") + "/api/v1/captures"
+                request = urllib.request.Request(target, file.read(), headers)
+            try:
+                with opener.open(request, timeout=120) as reply:
+                    status, why = reply.status, f"HTTP {reply.status} {reply.read(300)!r}"
+            except (OSError, http.client.HTTPException) as error:
+                status, why = 0, str(error)
+            if status in _REFUSED_FOR_GOOD:
+                print(f"healthcheck-agent: a capture was refused: {why}", file=sys.stderr)
+                good = False
+            elif not 200 <= status < 300:
+                raise AgentError(f"{url}: {why}; {len(files) - sent} kept for the next run")
+            os.remove(name)
+    return good
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="healthcheck-agent", description=__doc__)
+    parser.add_argument("--config", metavar="FILE", help="options, instead of " + CONFIG)
+    parser.add_argument("--options", metavar="JSON", help="options, instead of any file")
+    parser.add_argument("--push", metavar="URL", help="send the capture to this centre")
+    parser.add_argument("--token-file", metavar="FILE", default="/etc/healthcheck-agent.token")
+    parser.add_argument("--ca-file", metavar="FILE", help="trust this authority, not the system's")
+    arguments = parser.parse_args()
+    try:
+        options = load_options(arguments.config, arguments.options)
+        if arguments.options is None and not arguments.push:
+            options["wake"] = requested_wake()
+        runner = Runner(state_folder(options), options["disk_timeout"])
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, runner.abandon)
+        agent = Agent(options, runner)
+        if arguments.push:
+            return int(not push(agent, arguments.push, arguments.token_file, arguments.ca_file))
+        return int(not stream(agent))
+    except (AgentError, OSError) as error:
+        print(f"healthcheck-agent: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,160 @@
+"""What pySMART loses, misreads or crashes on in a text report."""
+
+import re
+
+from collectors.smartctl.values import Document
+
+_MAX_LINE = 200
+_GROUPED = re.compile(r"(?<=\d)[,.'’ ](?=\d{3}(?!\d))")
+_ATTRIBUTE = re.compile(
+    r"(?m)^(\d{1,3}) (\S+) (?:0x[0-9a-f]{4}|[-POSRCK]{6}\+?) (\d{1,3}|---) (\d{1,3}|---) "
+    r"(\d{1,3}|---) (?:(?:Pre-fail|Old_age) \S+ )?(?:-|FAILING_NOW|In_the_past|NOW|Past|\?) (\d.*)"
+)
+# pySMART looks for words anywhere in a line and raises on a value that it did not expect, so it
+# is shown only whole lines of the forms that it reads.
+_IDENTITY = re.compile(r"(?m)^(?:(?:Firmware Version|Revision): [^:\n]+|Rotation Rate: [\w ]+)$")
+_CAPACITY = re.compile(
+    r"(?m)^(?:User Capacity|Namespace 1 Size/Capacity|Total NVM Capacity): ([\d,.'’ ]+)(?:bytes|\[)"
+)
+_SAS = re.compile(
+    r"(?m)^(?:Current Drive Temperature: \d+ C|Current temperature = \d+"
+    r"|(?:SS Media|Percentage) used endurance indicator: \d+%|Elements in grown defect list: \d+"
+    r"|Accumulated (?:start-stop|load-unload) cycles: \d+"
+    r"|(?:read|write|verify):(?: \d+){5} \d+[.,]\d+ \d+)$"
+)
+_SAS_HOURS = re.compile(r"(?:power on time, hours:minutes|hours powered up =) (\d+)")
+_NVME = re.compile(
+    r"(?m)^(?:Critical Warning: 0x[0-9a-f]+|Temperature: -?\d+ Celsius"
+    r"|(?:Available Spare(?: Threshold)?|Percentage Used): \d+%"
+    r"|(?:Data Units (?:Read|Written)|Power Cycles|Power On Hours|Unsafe Shutdowns"
+    r"|Media and Data Integrity Errors|Error Information Log Entries"
+    r"|\w+ Comp\. Temperature Time): \d[\d,.'’ ]*(?= \[|$))"
+)
+_SELF_TEST = re.compile(
+    r"(?m)^(?:# ?\d{1,2} |\d{1,2} (?=Short |Extended |Vendor ))(.*?)"
+    r"(Completed|Aborted|Interrupted|Fatal|Failed|Unknown|Self.test|$)(.*)"
+)
+
+
+def tidy(report: str) -> str:
+    """Single spaces, no indents, and no line long enough to slow a pattern."""
+    return "\n".join(" ".join(line.split())[:_MAX_LINE] for line in report.splitlines())
+
+
+def field(report: str, label: str) -> str | None:
+    match = re.search(rf"(?m)^(?:{label}): ?(.*)", report)
+    return match[1] if match else None
+
+
+def header(report: str) -> Document:
+    """Identity and health. pySMART cuts serials at a space, and fails a disk for running warm."""
+    document: Document = {
+        "serial_number": field(report, "Serial [Nn]umber"),
+        "model_name": field(report, "Device Model|Model Number"),
+        "scsi_vendor": field(report, "Vendor"),
+        "scsi_product": field(report, "Product"),
+        "logical_unit_id": field(report, "LU WWN Device Id|Logical Unit id"),
+        "device_type": {"name": field(report, "Device type")},
+        "scsi_transport_protocol": {"name": field(report, "Transport protocol")},
+        "local_time": {"asctime": field(report, "Local Time is")},
+    }
+    if old := re.search(r"(?m)^Device: (\S+) (.+) Version:", report):
+        document["scsi_vendor"], document["scsi_product"] = old.groups()
+    if re.search(r"(?m)^(Model Number:|SMART/Health Information)", report):
+        protocol = "NVMe"
+    elif re.search(r"(?m)^(Device Model:|ATA Version is:|ID# ATTRIBUTE_NAME)", report):
+        protocol = "ATA"
+    else:
+        protocol = "SCSI"
+    document["device"] = {"protocol": protocol}
+    health = field(report, "SMART overall-health self-assessment test result") or ""
+    if health.startswith(("PASSED", "FAILED")):
+        document["smart_status"] = {"passed": health.startswith("PASSED")}
+    # A failure is known by its sense code, so that a line cut short is not taken for one.
+    elif (health := field(report, "SMART Health Status") or "") == "OK" or re.search(
+        r"asc=|FAIL", health
+    ):
+        document["smart_status"] = {"passed": health == "OK", "scsi": {"ie_string": health}}
+    return document
+
+
+def digestible(report: str, protocol: str) -> list[str]:
+    """The lines for pySMART: one table layout, no digit separators, each section closed."""
+    lines: list[str] = _IDENTITY.findall(report)
+    # A namespace's size comes after the controller's, and is what JSON calls the capacity.
+    for size in _CAPACITY.findall(report)[-1:]:
+        lines.append(f"User Capacity: {re.sub(r'[^0-9]', '', size) or 0} bytes")
+    if protocol == "ATA":
+        lines.append("Vendor Specific SMART Attributes with Thresholds:")
+        for number, name, level, _, threshold, raw in _ATTRIBUTE.findall(report):
+            # It needs a normalised value, so the flags carry whether there is one.
+            known = level.isdigit()
+            if int(number) < 256:
+                level = level if known else "0"
+                lines.append(f"{number} {name} {known:#x} {level} 0 {threshold} - - - {raw}")
+    elif protocol == "NVMe":
+        lines.append("SMART/Health Information (NVMe Log 0x02)")
+        lines += [_GROUPED.sub("", line) for line in _NVME.findall(report)]
+    else:
+        lines += _SAS.findall(report)
+        for hours in _SAS_HOURS.findall(report)[:1]:
+            lines.append(f"Accumulated power on time, hours:minutes {hours}:00")
+    return lines
+
+
+def raw_value(printed: str) -> int | None:
+    """The raw integer behind a printed one, as far as the counters need it."""
+    if match := re.fullmatch(r"(\d+) (\d+) (\d+)", printed):
+        high, middle, low = map(int, match.groups())
+    elif match := re.fullmatch(r"(\d+) \((\d+) (\d+)\)", printed):
+        low, high, middle = map(int, match.groups())
+    elif match := re.match(r"0x[0-9a-f]+|\d+", printed):
+        return int(match[0], 16 if "x" in match[0] else 10)
+    else:
+        return None
+    return high << 32 | middle << 16 | low
+
+
+def non_medium_errors(report: str) -> int | None:
+    match = re.search(r"Non-medium error count: *(\d{1,20})", report)
+    return int(match[1]) if match else None
+
+
+def logs(report: str, protocol: str) -> Document:
+    """Self-tests and error logs, with the codes that JSON gives them."""
+    document: Document = {}
+    tests = _self_tests(report)
+    if protocol == "SCSI":
+        for number, (code, result) in enumerate(tests or ()):
+            document[f"scsi_self_test_{number}"] = {"code": code, "result": {"value": result}}
+        if pending := re.search(r"Pending defect count: ?(\d+)", report):
+            document["scsi_pending_defects"] = {"count": int(pending[1])}
+    elif protocol == "NVMe" and tests is not None:
+        table = [{"self_test_code": c, "self_test_result": {"value": r}} for c, r in tests]
+        document["nvme_self_test_log"] = {"table": table}
+    elif protocol == "ATA":
+        if tests is not None:
+            table = [{"type": code, "status": {"value": result << 4}} for code, result in tests]
+            document["ata_smart_self_test_log"] = {"standard": {"table": table}}
+        if errors := re.search(r"(?:ATA|Device) Error Count: (\d+)|No Errors Logged", report):
+            document["ata_smart_error_log"] = {"summary": {"count": int(errors[1] or 0)}}
+        if wear := re.search(r"(\d+) [-NDC]{3} (Percentage Used Endurance Indicator)", report):
+            row = {"name": wear[2], "value": int(wear[1])}
+            document["ata_device_statistics"] = {"pages": [{"table": [row]}]}
+    return document
+
+
+def _self_tests(report: str) -> list[tuple[Document, int]] | None:
+    """Kind and result of each test in the first log, in codes that all three protocols share."""
+    log = re.search(r"(?m)^Num Test.*((?:\n.+)*)", report)
+    if log is None:
+        return [] if re.search(r"(?i)no self-tests (have been )?logged", report) else None
+    tests = []
+    for kind, word, rest in _SELF_TEST.findall(log[1]):
+        status = (word + rest).lower()
+        if re.search(r"fail|fatal|damage", status):
+            result = 7
+        else:
+            result = 0 if status.startswith("completed") else 1
+        tests.append(({"value": 2 if re.search("Extended|long", kind) else 1}, result))
+    return tests

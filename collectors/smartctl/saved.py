@@ -1,0 +1,121 @@
+"""Files of saved smartctl output: telling them from others, splitting them, and dating them."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
+
+from collectors.errors import InputError
+from collectors.smartctl.report import Report, parse
+from collectors.smartctl.values import whole, words
+from collectors.tables import decode
+
+MAX_FILE_BYTES = 16 << 20
+_MAX_REPORTS = 4096
+_SIGNS = re.compile(
+    r"(?m)smartctl (version |pre-)?\d+\.\d|=== START OF |^ *(Device Model|Model Number|Vendor): "
+    r'|"(json_format_version|smartctl|smart_status|ata_smart_attributes|serial_number)" *:'
+)
+_JSON_START = re.compile(r"(?m)^\[?\s{0,20}\{\s*\"")
+_FIRST_LINE = re.compile(r"(?m)^ *(?:smartctl (?:version |pre-)?\d+\.\d|=== START OF INFO)")
+_IDENTITY_LINE = re.compile(r"(?m)^[ \t]*(?:Device Model|Model Number|Vendor):")
+_ASCTIME = re.compile(r"\w{3} (\w{3} \d{1,2} \d\d:\d\d:\d\d \d{4}) ?(\S*)")
+# Hours east of UTC. A name that several zones share, such as CST or IST, is read as UTC.
+_ZONES = {
+    "UTC": 0,
+    "GMT": 0,
+    "WET": 0,
+    "WEST": 1,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "SAST": 2,
+    "MSK": 3,
+    "WIB": 7,
+    "HKT": 8,
+    "AWST": 8,
+    "JST": 9,
+    "KST": 9,
+    "AEST": 10,
+    "AEDT": 11,
+    "NZST": 12,
+    "NZDT": 13,
+    "EDT": -4,
+    "EST": -5,
+    "CDT": -5,
+    "MDT": -6,
+    "MST": -7,
+    "PDT": -7,
+    "PST": -8,
+}
+
+
+def is_report(head: bytes) -> bool:
+    return bool(_SIGNS.search(head.replace(b"\0", b"").decode("latin-1").replace("\r", "\n")))
+
+
+def read_reports(data: bytes) -> list[Report]:
+    """Every report in a file: a loop over disks leaves many in one."""
+    try:
+        content = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # Drives put stray bytes in their names, so only UTF-16 is worth a second look.
+        content = str(decode(data)) if b"\0" in data else data.decode("cp1252", "replace")
+    if "\0" in content[:200]:
+        content = str(decode(data))
+    content = re.sub(r"\r+\n?", "\n", content).lstrip("\ufeff")
+    start = _JSON_START.search(content)
+    reports = []
+    for part in _json_parts(content, start.start()) if start else _text_parts(content):
+        reports.append(parse(part))
+        if len(reports) > _MAX_REPORTS:
+            raise InputError(f"holds more than the limit of {_MAX_REPORTS:,} reports")
+    return reports
+
+
+def _json_parts(content: str, position: int) -> Iterator[str]:
+    if content.count('"json_format_version"') < 2:
+        yield content[content.index("{", position) :]
+        return
+    while (start := content.find("{", position)) >= 0:
+        try:
+            position = json.JSONDecoder().raw_decode(content, start)[1]
+        except (ValueError, RecursionError):
+            position = len(content)
+        yield content[start:position]
+
+
+def _text_parts(content: str) -> Iterator[str]:
+    """Split so that no part names two disks, or lends its counters to the next."""
+    cuts = [0]
+    for match in _FIRST_LINE.finditer(content):
+        so_far = content[cuts[-1] : match.start()]
+        if re.search(r"=== START|mode, exit|failed", so_far) or _IDENTITY_LINE.search(so_far):
+            cuts.append(match.start())
+        elif len(so_far) > 1 << 16:
+            cuts[-1] = match.start()
+    for start, end in pairwise([*cuts, len(content)]):
+        part = content[start:end]
+        inner = [match.start() for match in _IDENTITY_LINE.finditer(part)][1:]
+        yield from (part[a:b] for a, b in pairwise([0, *inner, len(part)]))
+
+
+def taken_at(local_time: Any) -> tuple[int, bool] | None:
+    """When a report says that it was made, and whether its time zone is known."""
+    if seconds := whole(local_time, "time_t"):
+        return seconds, True
+    match = _ASCTIME.match(words(local_time, "asctime"))
+    if match is None:
+        return None
+    try:
+        clock = datetime.strptime(match[1], "%b %d %H:%M:%S %Y").replace(tzinfo=UTC)
+    except ValueError:
+        return None
+    east = _ZONES.get(match[2], 0) * 3600
+    if numeric := re.fullmatch(r"([+-])(\d\d)(\d\d)?", match[2]):
+        east = int(numeric[1] + "1") * (int(numeric[2]) * 3600 + int(numeric[3] or 0) * 60)
+    return int(clock.timestamp()) - east, bool(numeric) or match[2] in _ZONES

@@ -1,0 +1,48 @@
+import click
+
+from collectors.errors import HealthcheckError
+from healthcheck.cli.common import finish, progress, say, table, warn
+from healthcheck.home import Home
+from healthcheck.words import count
+
+_UNREAD = ("asleep", "unreadable", "timed out", "volume")
+
+
+@click.command("collect")
+@click.argument("arrays", nargs=-1)
+@click.pass_obj
+def command(home: Home, arrays: tuple[str, ...]) -> None:
+    """Poll the arrays now: all of them, or those named.
+
+    A host or disk that does not answer is named, and costs no other reading.
+    """
+    from healthcheck.ingest.polling import choose, collect
+
+    if not choose(home.settings, arrays):
+        raise HealthcheckError(
+            f"there is no array to poll; add [[arrays]] to {home.config_file}"
+            + ", which `healthcheck init` writes" * (not home.config_file.exists())
+        )
+    with home.write() as store, progress("Polling") as advance:
+        summaries = list(collect(store, home.settings, arrays, advance=advance).values())
+    table(
+        ("array", "hosts", "read", "asleep", "unreadable", "timed out", "volumes"),
+        (
+            (
+                summary.array,
+                f"{sum(host.outcome == 'ok' for host in summary.hosts)}/{len(summary.hosts)}",
+                len(summary.disk_ids),
+                *map(summary.unread.__getitem__, _UNREAD),
+            )
+            for summary in summaries
+        ),
+    )
+    read = len({disk_id for summary in summaries for disk_id in summary.disk_ids})
+    complete = sum(summary.complete for summary in summaries)
+    arrays_polled = count(len(summaries), "array")
+    say(f"Read {count(read, 'disk')}. {complete:,} of {arrays_polled} answered in full.")
+    for summary in summaries:
+        for conflict in summary.conflicts:
+            warn(conflict)
+    problems = [problem for summary in summaries for problem in summary.problems]
+    finish(problems, anything_kept=read > 0 or complete > 0)

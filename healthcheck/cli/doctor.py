@@ -1,0 +1,124 @@
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import click
+
+from collectors.errors import HealthcheckError
+from healthcheck.cli.common import say
+from healthcheck.home import Home
+from healthcheck.words import count
+
+# A note is worth knowing, and does not change the exit status.
+Result = tuple[Literal["ok", "note", "FAIL"], str]
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """`run` yields results. A HealthcheckError from it is a failure."""
+
+    name: str
+    run: Callable[[Home], Iterator[Result]]
+    needs_settings: bool = True
+
+
+def _configuration(home: Home) -> Iterator[Result]:
+    arrays = home.settings.fleet
+    if not home.config_file.exists():
+        yield "note", f"there is no {home.config_file}; `healthcheck init` writes one"
+    else:
+        yield "ok", f"{home.config_file} is valid, with {count(len(arrays), 'array')}"
+
+
+def _database(home: Home) -> Iterator[Result]:
+    from healthcheck.store import conflicts, integrity
+
+    folder = next(path for path in (home.path, *home.path.parents) if path.exists())
+    for path in (folder, home.database):
+        if path.exists() and not os.access(path, os.W_OK):
+            yield "FAIL", f"{path} cannot be written by this user"
+    if not home.database.exists():
+        yield "ok", f"{home.database} will be made by the first `collect` or `import`"
+        return
+    with home.read() as store:
+        if damage := integrity.damage(store):
+            yield "FAIL", f"{home.database} is corrupt ({damage}); run `healthcheck restore`"
+            return
+        yield "ok", f"{home.database} is sound"
+        yield from (("note", sentence) for sentence in conflicts.sentences(store))
+
+
+def _hosts(home: Home) -> Iterator[Result]:
+    from healthcheck.ingest.polling import choose, fetch_all
+    from healthcheck.ingest.routes import route
+
+    arrays = choose(home.settings, ())
+    if not arrays:
+        yield "note", "there is no array to poll"
+    routes = {(a.name, host): route(a, host) for a in arrays.values() for host in a.hosts}
+    for (array, host), capture in fetch_all(routes, home.settings.collect.parallel_hosts):
+        where = host if host == array else f"{array}: {host}"
+        outcomes = Counter(device.report.outcome for device in capture.devices)
+        found = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.most_common())
+        bad = [d for d in capture.devices if d.report.outcome in ("unreadable", "timed out")]
+        if bad:
+            found += f" ({bad[0].address}: {bad[0].report.detail})"
+        if capture.outcome != "ok":
+            yield "FAIL", f"{where}: {capture.outcome}: {capture.detail}"
+        elif not outcomes["read"] + outcomes["asleep"]:
+            yield "FAIL", f"{where}: no disk could be read: {found or 'none was found'}"
+        else:
+            layers = ", ".join(capture.layers) or "none found, so no pull can be called safe"
+            yield "note" if bad else "ok", f"{where}: {found}; RAID: {layers}"
+
+
+def _pdf(home: Home) -> Iterator[Result]:
+    try:
+        from weasyprint import HTML
+
+        HTML(string="<p>test").write_pdf()
+    except (ImportError, OSError) as error:
+        packages = "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-dejavu-core"
+        yield "FAIL", f"{str(error)[:200]}; on Debian, install {packages}"
+    else:
+        yield "ok", "WeasyPrint can write a page"
+
+
+CHECKS = [
+    Check("configuration", _configuration),
+    Check("database", _database, needs_settings=False),
+    Check("hosts", _hosts),
+    Check("pdf", _pdf, needs_settings=False),
+]
+
+
+@click.command("doctor")
+@click.option(
+    "--skip",
+    multiple=True,
+    type=click.Choice([check.name for check in CHECKS]),
+    help="Leave out a check.",
+)
+@click.pass_obj
+def command(home: Home, skip: tuple[str, ...]) -> None:
+    """Check the configuration and all that it relies on.
+
+    Each host is polled, and nothing is stored. The exit status is 1 if any check fails.
+    """
+    from healthcheck.config.settings import ConfigError
+
+    failed, configured = False, True
+    for check in CHECKS:
+        if check.name in skip or (check.needs_settings and not configured):
+            continue
+        try:
+            for status, text in check.run(home):
+                failed |= status == "FAIL"
+                say(f"{status:4}  {check.name}: {text}")
+        except HealthcheckError as error:
+            failed, configured = True, configured and not isinstance(error, ConfigError)
+            say(f"FAIL  {check.name}: {error}")
+    if failed:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,25 @@
+import os
+from functools import partial
+
+import click
+
+from healthcheck.cli.common import say
+from healthcheck.home import Home
+
+
+@click.command("init")
+@click.pass_obj
+def command(home: Home) -> None:
+    """Write a commented healthcheck.toml, unless there is one."""
+    from healthcheck.config.describe import starter_file
+
+    text = starter_file()
+    home.path.mkdir(parents=True, exist_ok=True, mode=0o750)
+    try:
+        opener = partial(os.open, mode=0o640)
+        with open(home.config_file, "x", encoding="utf-8", opener=opener) as file:
+            file.write(text)
+    except FileExistsError:
+        say(f"{home.config_file} already exists, and was left as it is.")
+    else:
+        say(f"Wrote {home.config_file}. Add your arrays to it, then run `healthcheck doctor`.")

@@ -1,0 +1,61 @@
+"""Captures that hosts deliver themselves, by HTTPS or as files. They carry their own time."""
+
+import io
+from collections.abc import Iterator
+
+from collectors.capture import Capture, chunks_of, read_capture
+from collectors.errors import InputError
+from collectors.sources import Source
+from healthcheck import clock
+from healthcheck.ingest.captures import Summary, store_captures
+from healthcheck.store import polls
+from healthcheck.store.database import Store
+
+MAX_PUSH_BYTES = 16 << 20
+# 2015: no host that can run the agent has a right clock before this.
+_EARLIEST = 1_420_070_400
+
+
+class TooLargeError(InputError):
+    """Past a stated limit."""
+
+
+def store_push(store: Store, array: str, body: bytes) -> Summary:
+    """Store a capture, plain or in gzip, under this array alone. An InputError stores nothing."""
+    if len(body) > MAX_PUSH_BYTES:
+        raise TooLargeError(f"the capture is larger than the limit of {MAX_PUSH_BYTES >> 20} MiB")
+    stream = io.BufferedReader(io.BytesIO(body))
+    try:
+        capture = read_delivery(Source("capture", len(body), 0, True, lambda: stream))
+    except InputError as error:
+        raise type(error)(f"the capture {error}") from error
+    if capture.array not in ("", array):
+        raise InputError(f"the capture is of array {capture.array!r}, not {array!r}")
+    return store_delivery(store, array, capture)
+
+
+def read_delivery(source: Source) -> Capture:
+    """One that is only cut short is returned as far as it goes."""
+    capture = read_capture(_chunks(source))
+    if capture.outcome == "too large" or "expands to more" in capture.detail:
+        raise TooLargeError(f"is refused: {capture.detail}")
+    if not capture.host:
+        cause = "it has no first line" if capture.outcome == "cut off" else capture.detail
+        raise InputError(f"is not one that the agent wrote: {cause}")
+    if not _EARLIEST <= capture.at <= clock.now() + clock.SKEW:
+        when = "in the future" if capture.at > _EARLIEST else "before 2015"
+        raise InputError(f"is dated {when}; set the clock on {capture.host}")
+    return capture
+
+
+def store_delivery(store: Store, array: str, capture: Capture) -> Summary:
+    with store.write():
+        if capture.outcome != "ok" and polls.is_complete(store, array, capture.host, capture.at):
+            return Summary(array, capture.at, (), frozenset(), ())
+        return store_captures(store, array, [capture])
+
+
+def _chunks(source: Source) -> Iterator[bytes]:
+    with source.open() as stream:
+        # read1, so that a damaged end does not cost the lines before it.
+        yield from chunks_of(stream.read1)  # type: ignore[attr-defined]

@@ -1,0 +1,47 @@
+"""Identities and locations that do not add up."""
+
+from collections.abc import Iterable
+
+from healthcheck.store.database import Store
+
+_NAMED = 4
+
+
+def replace(store: Store, array: str, host: str, found: Iterable[str]) -> None:
+    with store.write():
+        store.conn.execute("DELETE FROM conflicts WHERE array = ? AND host = ?", (array, host))
+        store.conn.executemany(
+            "INSERT OR IGNORE INTO conflicts VALUES (?, ?, ?)",
+            ((array, host, sentence) for sentence in found),
+        )
+
+
+def sentences(store: Store) -> list[str]:
+    """Those of each host's latest poll, then those among all known disks."""
+    found = [text for (text,) in store.rows("SELECT DISTINCT sentence FROM conflicts ORDER BY 1")]
+    for sql, sentence in (
+        (
+            """SELECT min(serial), group_concat(model || coalesce(' (' || wwn || ')', ''), char(10))
+               FROM disks GROUP BY serial_key HAVING count(*) > 1""",
+            "Serial {} belongs to more than one disk, and they are kept apart: {}.",
+        ),
+        (
+            """SELECT wwn, group_concat(serial, char(10)) FROM disks
+               WHERE wwn IS NOT NULL GROUP BY wwn HAVING count(DISTINCT serial_key) > 1""",
+            "WWN {} belongs to more than one disk, and they are kept apart: {}.",
+        ),
+        (
+            """SELECT serial, group_concat(array, char(10))
+               FROM (SELECT DISTINCT disk_id, array FROM paths) JOIN disks ON id = disk_id
+               GROUP BY disk_id HAVING count(*) > 1""",
+            "Disk {} answers in more than one array: {}. Hosts that share disks are one array.",
+        ),
+    ):
+        found += sorted(sentence.format(key, _some(names)) for key, names in store.rows(sql))
+    return found
+
+
+def _some(lines: str) -> str:
+    names = sorted(lines.split("\n"))
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

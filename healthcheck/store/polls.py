@@ -1,0 +1,83 @@
+"""Every attempt to read a host, and each device that gave no reading."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from collectors.records import Group
+from healthcheck.store.database import Store
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+
+class Probe(NamedTuple):
+    address: str
+    disk_id: int | None
+    outcome: str
+    detail: str
+
+
+class Poll(NamedTuple):
+    array: str
+    host: str
+    at: int
+    outcome: str
+    detail: str
+    disks_read: int
+
+
+def add(store: Store, poll: Poll, probes: Iterable[Probe] = ()) -> None:
+    """Replaces an earlier copy of the same poll."""
+    with store.write():
+        store.conn.execute("DELETE FROM polls WHERE array = ? AND host = ? AND at = ?", poll[:3])
+        poll_id = store.value(
+            """INSERT INTO polls (array, host, at, outcome, detail, disks_read)
+               VALUES (?, ?, ?, ?, nullif(?, ''), ?) RETURNING id""",
+            *poll,
+        )
+        store.conn.executemany(
+            "INSERT OR REPLACE INTO probes VALUES (?, ?, ?, ?, nullif(?, ''))",
+            ((poll_id, *probe) for probe in probes),
+        )
+
+
+def is_complete(store: Store, array: str, host: str, at: int) -> bool:
+    sql = "SELECT outcome FROM polls WHERE array = ? AND host = ? AND at = ?"
+    return bool(store.value(sql, array, host, at) == "ok")
+
+
+def last_answer(store: Store, array: str, host: str) -> int:
+    """When the host last gave any disks, or said that it has none. 0 if it never has."""
+    at: int | None = store.value(
+        """SELECT at FROM polls WHERE array = ? AND host = ? AND (outcome = 'ok' OR disks_read)
+           ORDER BY at DESC LIMIT 1""",
+        array,
+        host,
+    )
+    return at or 0
+
+
+def any_at(store: Store, at: int) -> bool:
+    return bool(store.value("SELECT 1 FROM polls WHERE at = ?", at))
+
+
+def layers(store: Store, array: str, host: str, before: int) -> dict[str, list[Group]]:
+    """The last groups that each of a host's RAID layers was understood to have."""
+    rows = store.rows(
+        """SELECT layer, coalesce(groups, '[]') FROM (
+             SELECT layer, layout_id, max(at + (layout_id IS NOT NULL) * ?3) FROM raid_states
+             WHERE array = ?1 AND host = ?2 AND at < ?3 GROUP BY layer
+           ) LEFT JOIN layouts ON layouts.id = layout_id""",
+        array,
+        host,
+        before,
+    )
+    return {layer: _groups().validate_json(text) for layer, text in rows}
+
+
+@cache
+def _groups() -> "TypeAdapter[list[Group]]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[Group])
