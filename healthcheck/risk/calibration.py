@@ -11,7 +11,7 @@ from healthcheck.risk.samples import Estimate
 BAND_EDGES = (0.01, 0.05, 0.15)
 # The learned model loses its say in a band as the share of unknown outcomes goes between these.
 _CENSORED = (0.25, 0.5)
-_HALF_LIFE_DAYS = 90
+_HALF_LIFE_DAYS = 365
 _LEVEL_PENALTY = 40.0
 
 

@@ -14,6 +14,7 @@ from healthcheck.risk.model import Recipe
 from healthcheck.risk.rules import ASSUMED_RISK
 from healthcheck.risk.starter import load_starter
 from healthcheck.store.runs import Score
+from healthcheck.words import count
 
 _LEARNED = {
     "intensity": "repeated classification intensity resampling",
@@ -36,8 +37,7 @@ def model_card(
     methods = Counter(score.method for score in scores)
     warnings = [warning for judge in judges for warning in _warnings(judge)]
     if unjudged := methods["none"]:
-        disks = "1 disk gives" if unjudged == 1 else f"{unjudged:,} disks give"
-        warnings.append(f"{disks} no error or wear counters, and could not be judged.")
+        warnings.append(f"{count(unjudged, 'disk')} gave no error or wear counters to judge by.")
     return {
         "version": __version__,
         "as_of": str(to_date(fleet.day)),
@@ -74,8 +74,9 @@ def _summary(judge: Judge) -> Iterable[str]:
     subject, source = f"{judge.kind}s are judged by", load_starter().source
     if judge.method == "rules":
         yield (
-            f"{subject} stated rules, and get no percentage. A model needs at least "
-            f"{FAILURES_FOR_OTHER_KINDS} failures of this kind here, and has {judge.failures:,}."
+            f"{subject} stated rules, and get no percentage until a model learned from at least "
+            f"{FAILURES_FOR_OTHER_KINDS} of their failures beats the rules. "
+            f"Failures to learn from here: {judge.failures:,}."
         )
     elif judge.method == "starter":
         yield (
@@ -91,8 +92,8 @@ def _summary(judge: Judge) -> Iterable[str]:
     if trial and trial.failures and not judge.rejected:
         yield (
             f"On weeks it had not seen, {trial.first_day} to {trial.last_day}, it predicted "
-            f"{trial.refit.predicted_over_observed} failures for each one observed, with an average "
-            f"precision of {trial.refit.average_precision:.2f} against "
+            f"{trial.refit.predicted_over_observed} failures for each one observed, with an "
+            f"average precision of {trial.refit.average_precision:.2f} against "
             f"{trial.baseline.average_precision:.2f} for {_baseline(judge)}."
         )
     if judge.censored_bands:

@@ -27,7 +27,9 @@ def terms(signals: pd.DataFrame) -> pd.DataFrame:
     failing carries over to a model that fails through another counter.
     """
     trends = {family: _family(signals, counters) for family, counters in _FAMILIES.items()}
-    pooled = {part: sum(trends[name][part] for name in _MEDIA) for part in trends["pending"]}
+    pooled = {
+        part: np.add.reduce([trends[name][part] for name in _MEDIA]) for part in trends["pending"]
+    }
     since = np.min([trends[name]["since"] for name in _MEDIA], axis=0)
     age = (signals.power_on_hours / 24).fillna(_TYPICAL_AGE_DAYS).to_numpy()
 
@@ -40,10 +42,11 @@ def terms(signals: pd.DataFrame) -> pd.DataFrame:
         columns[f"{family}.growth"] = np.log1p(trend["growth"]) / 3
         columns |= {f"{family}.{part}": np.log1p(trend[part]) for part in _RISES}
     columns |= {f"media.fresh_{life}": np.exp2(-since / life) for life in (3, 14, 60)}
+    columns["media.heavy"] = np.log10(pooled["level"].clip(100, 10_000) / 100)
 
     # Errors found on first sight may be a day old or years old, until watching shows which.
     unwatched = np.exp2(-signals.watched.fillna(0).to_numpy() / 14)
-    for name in ("media.any", *(f"{family}.count" for family in (*_MEDIA, "media"))):
+    for name in ("media.any", "media.heavy", *(f"{family}.count" for family in (*_MEDIA, "media"))):
         columns[f"unwatched.{name}"] = unwatched * columns[name]
     # Where a drive does not count uncorrectable errors, its other counters must speak for them.
     partial = signals["uncorrectable.level"].isna().to_numpy() * 1.0
@@ -55,11 +58,12 @@ def terms(signals: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def usage(signals: pd.DataFrame) -> pd.DataFrame:
+def usage(signals: pd.DataFrame) -> Floats:
     """Age, heat and lifetime workload, which are all that tells one quiet disk from another."""
     hours = signals.power_on_hours
     rates = {name: np.log1p(signals[name] / (hours + 24)) for name in USAGE[2:]}
-    return pd.DataFrame({"age": hours, "heat": signals.temperature_c.clip(0, 80), **rates})
+    columns = pd.DataFrame({"age": hours, "heat": signals.temperature_c.clip(0, 80), **rates})
+    return columns.fillna(-1).to_numpy()
 
 
 def raw_values(signals: pd.DataFrame) -> Floats:

@@ -22,7 +22,7 @@ FAILURES_FOR_OTHER_KINDS = 30
 
 @dataclass(frozen=True)
 class Judge:
-    """`risk` is None where rules alone judge. The rest is what the model card says of the choice."""
+    """`risk` is None where rules alone judge. The rest goes into the model card."""
 
     kind: str
     method: str
@@ -60,7 +60,7 @@ def choose_judge(fleet: Fleet, kind: str, settings: ModelSettings, recipe: Recip
     if settings.method == "scorecard":
         recipe = replace(recipe, rounds=0)
     fit = partial(fit_intensity, prior=starter.scorecard, recipe=recipe, seed=settings.seed)
-    trial = try_out(samples, fit, baseline)
+    trial = try_out(samples, fit, baseline, starter.days)
     if trial and trial.worse:
         return replace(fallback, trial=trial, rejected=True)
     if not hard_disk and (trial is None or trial.gain <= 0):

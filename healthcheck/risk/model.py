@@ -22,10 +22,13 @@ class Recipe:
     """How the model is built. benchmarks/replay.py varies it to show what each part adds."""
 
     rounds: int = 4
-    power: float = 1
+    power: float = 0.5
     draw_ratio: float = 5
     trees: int = 20
-    leaf: int = 20
+    leaf: int = 8
+    columns_per_split: float = 0.3
+    # A disk shows more of its fault a day before failing than a month before, so it teaches more.
+    imminence_half_life: float = 20
     scorecard_penalty: float = 10
     # The forests' say in the log-odds, half of which they have earned at `half_trust` failures.
     forest_share: float = 0.6
@@ -39,7 +42,8 @@ def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed:
     blur. The forests add interactions, and tell quiet disks apart by age, heat and workload.
     """
     terms = features.terms(samples)
-    scorecard = fit_scorecard(terms, samples, prior, recipe.scorecard_penalty)
+    taught = _favour_imminent(samples, recipe.imminence_half_life)
+    scorecard = fit_scorecard(terms, taught, prior, recipe.scorecard_penalty)
     varying = terms.columns[terms.max() > terms.min()]
     failures = failures_in(samples)
     share = recipe.forest_share * failures / (failures + recipe.half_trust)
@@ -47,7 +51,7 @@ def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed:
     def inputs(signals: pd.DataFrame, terms: pd.DataFrame) -> tuple[Floats, Floats]:
         odds = scorecard.log_odds(terms, signals.model)
         offsets = scorecard.model_offsets(terms, signals.model)
-        columns = [terms[varying], features.usage(signals).fillna(-1), offsets, odds]
+        columns = [terms[varying].to_numpy(), features.usage(signals), offsets, odds]
         return odds, np.column_stack(columns).astype(np.float32)
 
     odds, columns = inputs(samples, terms)
@@ -58,9 +62,11 @@ def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed:
     # An outcome between 0 and 1 becomes one row of each class, weighted by its share.
     outcome = samples.outcome.to_numpy()
     failing, rows = np.nonzero([outcome < 1, outcome > 0])
-    weight = samples.weight.to_numpy()[rows] * np.where(failing, outcome[rows], 1 - outcome[rows])
+    weight = taught.weight.to_numpy()[rows] * np.where(failing, outcome[rows], 1 - outcome[rows])
     forests = RepeatedIntensityClassifier(
-        ExtraTreesClassifier(n_estimators=recipe.trees, min_samples_leaf=recipe.leaf),
+        ExtraTreesClassifier(
+            recipe.trees, min_samples_leaf=recipe.leaf, max_features=recipe.columns_per_split
+        ),
         n_rounds=recipe.rounds,
         draw_ratio=recipe.draw_ratio,
         power=recipe.power,
@@ -75,6 +81,14 @@ def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed:
 
     shift = level_shift(blend(odds, columns), samples)
     return lambda signals: expit(blend(*inputs(signals, features.terms(signals))) + shift)
+
+
+def _favour_imminent(samples: pd.DataFrame, half_life: float) -> pd.DataFrame:
+    """The same total weight of failing samples, more of it on those nearest to their failure."""
+    failing = samples[samples.known & (samples.outcome == 1)]
+    nearness = np.exp2(-failing.days_left / half_life)
+    nearness /= np.average(nearness, weights=failing.weight)
+    return samples.assign(weight=samples.weight.mul(nearness, fill_value=1))
 
 
 def fit_paper(samples: pd.DataFrame, seed: int) -> Estimate:

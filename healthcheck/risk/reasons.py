@@ -5,9 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from healthcheck.clock import to_date
 from healthcheck.risk.fleet import ERRORS
 from healthcheck.risk.likeness import Record
+from healthcheck.risk.rules import Rule
 from healthcheck.risk.trace import MONTH
+from healthcheck.words import chance, count
 
 _MOST_COUNTERS = 3
 _LOCAL_NAMES = {
@@ -23,11 +26,18 @@ def has_errors(signals: pd.DataFrame) -> "pd.Series[bool]":
     return (signals[parts] > 0).any(axis=1)
 
 
-def evidence(signals: Mapping[Any, Any], protocol: str) -> str:
+def statement(rule: Rule, signals: Mapping[Any, Any]) -> str:
+    said = rule.says.format_map(signals)
+    if rule.finding == "wearing_out" and signals["wear_out"] > signals["day"]:
+        said += f"; at this pace it wears out on {to_date(int(signals['wear_out']))}"
+    return said
+
+
+def evidence(signals: Mapping[Any, Any], kind: str) -> str:
     """The counters that have something to say, the growing ones first."""
     growing, steady = [], []
     for counter, usual in ERRORS.items():
-        name = _LOCAL_NAMES.get((protocol, counter), usual)
+        name = _LOCAL_NAMES.get((kind.split()[0], counter), usual)
         now, level, gain = (signals[f"{counter}.{part}"] for part in ("now", "level", "month_gain"))
         if counter == "offline_uncorrectable" and now == signals["pending.now"]:
             continue
@@ -51,9 +61,8 @@ def precedent(pattern: str, site: Mapping[str, Record], starter: Mapping[str, Re
     """How often disks like it failed: here if enough have been seen, or else at Backblaze."""
     for where, records in (("here", site), ("at Backblaze", starter)):
         if record := records.get(pattern):
-            rate = f"{record.rate:.0%}" if record.rate >= 0.02 else f"{record.rate:.1%}"
             return (
-                f"Disks {pattern} failed within {MONTH} days {rate} of the time "
+                f"Disks {pattern} failed within {MONTH} days {chance(record.rate)} of the time "
                 f"({record.disks:,} disks {where})"
             )
     return ""
@@ -63,5 +72,5 @@ def sentences(*parts: str) -> str | None:
     return " ".join(f"{part[0].upper()}{part[1:]}." for part in parts if part) or None
 
 
-def _days(count: float) -> str:
-    return "1 day" if round(count) == 1 else f"{count:,.0f} days"
+def _days(days: float) -> str:
+    return count(round(days), "day")

@@ -10,6 +10,7 @@ import pandas as pd
 from collectors.records import FAILED
 from healthcheck.resampling.arrays import Floats, Indices
 
+Test = Callable[[pd.DataFrame], Any]
 Tier = Literal["replace", "watch", "note"]
 # Assumptions, not measurements: the chance of failing within 30 days, by tier. None is a disk
 # that meets no rule, at 1.2% a year.
@@ -20,7 +21,13 @@ ASSUMED_RISK: Mapping[Tier | None, float] = {
     None: 0.001,
 }
 # NVMe's other warning bit is temperature, which is not a fault of the disk.
-_NVME_FAULTS = 0b111101
+_NVME_FAULTS = {
+    0x08: "The drive has made itself read-only",
+    0x04: "The drive warns that its reliability is degraded",
+    0x01: "The drive warns that its spare blocks are running out",
+    0x10: "The drive warns that its power-loss protection has failed",
+    0x20: "The drive warns that its persistent memory is unreliable",
+}
 _ASSUMED_FAILING_WEEKS = 10
 
 
@@ -30,7 +37,7 @@ class Rule:
 
     tier: Tier
     says: str
-    applies: Callable[[pd.DataFrame], Any]
+    applies: Test
     finding: Literal["at_risk", "wearing_out"] = "at_risk"
     overrides: bool = False
 
@@ -42,12 +49,21 @@ def days_to_wear_out(signals: pd.DataFrame) -> "pd.Series[float]":
     return days.where(days <= 20 * 365)
 
 
-def _grew(counter: str, *, by: int, days: int = 1) -> Callable[[pd.DataFrame], Any]:
+def _grew(counter: str, *, by: int, days: int = 1) -> Test:
     return lambda s: (s[f"{counter}.month_gain"] >= by) & (s[f"{counter}.month_rises"] >= days)
 
 
-def _holds(counter: str, count: int) -> Callable[[pd.DataFrame], Any]:
+def _holds(counter: str, count: int) -> Test:
     return lambda s: s[f"{counter}.level"] >= count
+
+
+def _warns(bit: int) -> Test:
+    return lambda s: s.critical_warning.fillna(0).astype(int) & bit > 0
+
+
+def _short_of_spare(test: Test) -> Test:
+    """Flash retires blocks by design, which is no cause to replace it while it has plenty left."""
+    return lambda s: test(s) & ~(s.spare_percent > 50)
 
 
 _SPARE = "Spare blocks are at {spare_percent:.0f}%"
@@ -60,12 +76,7 @@ RULES = (
         lambda s: s.verdict == FAILED,
         overrides=True,
     ),
-    Rule(
-        "replace",
-        "The drive raises critical warning {critical_warning:.0f}",
-        lambda s: s.critical_warning.fillna(0).astype(int) & _NVME_FAULTS > 0,
-        overrides=True,
-    ),
+    *(Rule("replace", says, _warns(bit), overrides=True) for bit, says in _NVME_FAULTS.items()),
     Rule("replace", "It failed a self-test", _holds("self_test_failures", 1), overrides=True),
     Rule(
         "replace",
@@ -77,10 +88,11 @@ RULES = (
     Rule("replace", _WORN, lambda s: days_to_wear_out(s) <= 30, "wearing_out", overrides=True),
     Rule("replace", "Data could not be read repeatedly", _grew("uncorrectable", by=2, days=2)),
     Rule("replace", "Data could not be read repeatedly", _grew("uncorrectable", by=10)),
-    Rule("replace", "Defects are spreading", _grew("reallocated", by=10, days=3)),
-    Rule("replace", "Defects are spreading", _grew("reallocated", by=50)),
+    Rule("replace", "Defects are spreading", _short_of_spare(_grew("reallocated", by=10, days=3))),
+    Rule("replace", "Defects are spreading", _short_of_spare(_grew("reallocated", by=50))),
     Rule("replace", "100 or more sectors cannot be read", _holds("pending", 100)),
-    Rule("replace", "It has 1,000 or more defects", _holds("reallocated", 1000)),
+    Rule("replace", "It has 1,000 or more defects", _short_of_spare(_holds("reallocated", 1000))),
+    Rule("replace", "It has 1,000 or more read errors", _holds("uncorrectable", 1000)),
     Rule("watch", "Data could not be read", _grew("uncorrectable", by=1)),
     Rule("watch", "It has new defects", _grew("reallocated", by=1)),
     Rule("watch", "Some sectors cannot be read", _holds("pending", 1)),
@@ -99,8 +111,8 @@ RULES = (
         lambda s: (s.wear_percent >= 90) | (days_to_wear_out(s) <= 180),
         "wearing_out",
     ),
-    Rule("note", "Its errors are not growing", _holds("uncorrectable", 1)),
-    Rule("note", "Its defects are not growing", _holds("reallocated", 1)),
+    Rule("note", "It has a few errors", _holds("uncorrectable", 1)),
+    Rule("note", "It has a few defects", _holds("reallocated", 1)),
 )
 NO_RULE = len(RULES)
 _TIER_OF = np.array([list(ASSUMED_RISK).index(tier) for tier in (*(r.tier for r in RULES), None)])
@@ -124,4 +136,5 @@ def tier_risks(samples: pd.DataFrame) -> Floats:
 def rule_risk(signals: pd.DataFrame, by_tier: Floats | None = None) -> Floats:
     """Each disk's risk for planning: its tier's, as assumed or as given."""
     risks = np.array(list(ASSUMED_RISK.values())) if by_tier is None else by_tier
-    return risks[_TIER_OF[first_rule(signals)]]
+    each: Floats = risks[_TIER_OF[first_rule(signals)]]
+    return each

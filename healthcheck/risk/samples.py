@@ -24,7 +24,8 @@ Estimate = Callable[[pd.DataFrame], Floats]
 
 # The window is a year, or as much longer as it takes to hold this many failures.
 _SHORTEST, _LONGEST, _FAILURES_WANTED = 365, 5 * 365, 400
-# The most rows kept of: quiet disks, old errors, fresh errors, and disks about to fail.
+# The most rows kept of: quiet disks, old errors, fresh errors, and disks about to fail or to leave with
+# errors.
 _QUOTAS = np.array([15_000, 8_000, 12_000, 8_000])
 _LONGEST_SILENCE = 14
 _AT_RISK = 0.01
@@ -32,10 +33,7 @@ _AT_RISK = 0.01
 
 def training_set(fleet: Fleet, among: Mask, baseline: Estimate, seed: int) -> pd.DataFrame:
     """Samples of the chosen disks whose 30 days have passed."""
-    disks = fleet.disks
-    # What happens to a disk after it is taken out says nothing of disks in service.
-    failed_on = np.where(disks.failed_on <= disks.removed_on, disks.failed_on, np.inf)
-    left_on = np.minimum(disks.last_read, disks.removed_on).to_numpy()
+    failed_on, left_on = fates(fleet.disks)
     rows, days, weight = _draw(fleet, np.flatnonzero(among), failed_on, left_on, seed)
     readings = fleet.readings(rows, days, within=WEEK - 1)
     read = readings.day.notna().to_numpy()
@@ -52,8 +50,17 @@ def training_set(fleet: Fleet, among: Mask, baseline: Estimate, seed: int) -> pd
     last_day = left_on[rows[gone]].astype(np.intp)
     last_seen = fleet.readings(rows[gone], last_day, within=HORIZON + WEEK)
     risk = baseline(fleet.signals(rows[gone], last_seen))
-    samples.loc[gone, "outcome"] = 1 - (1 - risk) ** (1 - (last_day - days[gone]) / HORIZON)
+    samples.loc[~samples.known, "outcome"] = 1 - (1 - risk) ** (
+        1 - (last_day - days[gone]) / HORIZON
+    )
     return samples.drop(gone[risk < _AT_RISK]).reset_index(drop=True)
+
+
+def fates(disks: pd.DataFrame) -> tuple[Floats, Floats]:
+    """The day each disk failed in service, if it did, and the last day it was seen in service."""
+    # What happens to a disk after it is taken out says nothing of disks in service.
+    failed_on = np.where(disks.failed_on <= disks.removed_on, disks.failed_on, np.inf)
+    return failed_on, np.minimum(disks.last_read.to_numpy(), disks.removed_on.to_numpy())
 
 
 def failures_in(samples: pd.DataFrame) -> int:
@@ -87,7 +94,8 @@ def _draw(
     for disk, day in (trace.rises() for trace in traces):
         rise, week = np.nonzero((mondays >= day[:, None]) & (mondays <= day[:, None] + HORIZON))
         stratum[disk[rise], week] = 2
-    stratum[failed_on[:, None] <= mondays + HORIZON] = 3
+    ends = np.minimum(failed_on, np.where(troubled <= left_on, left_on + 1, np.inf))
+    stratum[ends[:, None] <= mondays + HORIZON] = 3
 
     end = np.minimum(failed_on - 1, np.minimum(left_on + WEEK - 1, disks.removed_on.to_numpy()))
     serving = (disks.first_day.to_numpy()[rows, None] <= mondays) & (mondays <= end[rows, None])

@@ -42,7 +42,11 @@ class Scorecard:
 
 
 def fit_scorecard(
-    terms: pd.DataFrame, samples: pd.DataFrame, prior: Scorecard, penalty: float
+    terms: pd.DataFrame,
+    samples: pd.DataFrame,
+    prior: Scorecard,
+    penalty: float,
+    floors: Mapping[str, float] | None = None,
 ) -> Scorecard:
     """The likeliest scorecard near `prior` in which no error lowers the risk.
 
@@ -55,7 +59,7 @@ def fit_scorecard(
     values = sparse.csr_array(np.column_stack([np.ones(size), terms]))
     # One drive model alone is the whole site, which the intercept already describes.
     design = sparse.hstack([values, by_model * (len(models) > 1)], format="csr")
-    known = [prior.coefficients.get(name, 0) for name in terms]
+    known = [prior.coefficients.get(name, 0) for name in terms.columns]
     centre = np.r_[prior.intercept, known, np.zeros(width)]
     counts = [1, len(known), width]
     penalties = np.repeat([_LEVEL_PENALTY, penalty, _DRIVE_MODEL_PENALTY], counts)
@@ -72,7 +76,8 @@ def fit_scorecard(
         slope = design.T @ (weight * (expit(odds) - outcome)) + penalties * moved
         return misfit + (penalties * moved**2).sum() / 2, slope * scale
 
-    lowest = (np.repeat([-np.inf, 0, -np.inf], counts) - centre) / scale
+    least = [(floors or {}).get(name, 0) for name in terms.columns]
+    lowest = (np.r_[-np.inf, least, np.full(width, -np.inf)] - centre) / scale
     bounds = [(low, None) for low in lowest]
     found = minimize(
         loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6
@@ -80,6 +85,10 @@ def fit_scorecard(
     [intercept], fitted, offsets = np.split(centre + found.x * scale, np.cumsum(counts)[:2])
     return Scorecard(
         float(intercept),
-        {name: value for name, value in zip(terms, fitted.tolist(), strict=True) if value > 1e-6},
+        {
+            name: value
+            for name, value in zip(terms.columns, fitted.tolist(), strict=True)
+            if value > 5e-4
+        },
         dict(zip(models, map(tuple, offsets.reshape(-1, 2).tolist()), strict=True)),
     )

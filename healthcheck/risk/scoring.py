@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date
+from math import isnan
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from healthcheck.clock import to_date, to_day
+from healthcheck.clock import to_day
 from healthcheck.config.model import ModelSettings
 from healthcheck.risk import likeness, reasons, rules
 from healthcheck.risk.card import model_card
@@ -49,37 +50,41 @@ def _scores(fleet: Fleet, disks: pd.DataFrame, judge: Judge) -> Iterator[Score]:
     rows = disks.index.to_numpy()
     # As of its last reading, so that a disk does not look calmer for having gone unread.
     signals = fleet.signals(rows, fleet.readings(rows, disks.last_read.to_numpy(), within=0))
-    risks = judge.risk(signals).round(8).tolist() if judge.risk else [None] * len(rows)
-    assumed = rules.rule_risk(signals, judge.tier_risks).tolist()
     rule_at = rules.first_rule(signals)
-    wear_out = (signals.day + rules.days_to_wear_out(signals).round()).tolist()
-    failed_on, legible = disks.failed_on.tolist(), disks.legible.tolist()
-    protocols = disks.protocol.tolist()
-
+    wear_out = signals.day + rules.days_to_wear_out(signals).round()
+    # Most disks have nothing to say, and only the others are worth turning into dictionaries.
     telling = reasons.has_errors(signals) | (rule_at != rules.NO_RULE)
-    facts = signals[telling].assign(pattern=likeness.patterns).to_dict("index")
+    facts = signals[telling].assign(pattern=likeness.patterns, wear_out=wear_out).to_dict("index")
     elsewhere = load_starter().records if judge.kind == HARD_DISK else {}
-    for at, position in enumerate(rule_at.tolist()):
-        rule = rules.RULES[position] if position != rules.NO_RULE else None
-        ends = None if np.isnan(wear_out[at]) else int(wear_out[at])
+    columns = zip(
+        map(dict(enumerate(rules.RULES)).get, rule_at.tolist()),
+        judge.risk(signals).round(8).tolist() if judge.risk else [None] * len(rows),
+        rules.rule_risk(signals, judge.tier_risks).tolist(),
+        [None if isnan(day) else int(day) for day in wear_out.tolist()],
+        np.isfinite(disks.failed_on).tolist(),
+        disks.legible.tolist(),
+        strict=True,
+    )
+    for at, (rule, risk, assumed, ends, failed, legible) in enumerate(columns):
         said = evidence = precedent = ""
         if known := facts.get(at):
-            said = rule.says.format_map(known) if rule else ""
-            evidence = reasons.evidence(known, protocols[at])
+            said = reasons.statement(rule, known) if rule else ""
+            evidence = reasons.evidence(known, judge.kind)
             precedent = reasons.precedent(known["pattern"], judge.records, elsewhere)
-        if rule and rule.finding == "wearing_out" and ends and ends > fleet.day:
-            said += f"; at this pace it wears out on {to_date(ends)}"
-
-        if failed_on[at] <= fleet.day:
-            reason = reasons.sentences(f"Failed on {to_date(int(failed_on[at]))}", evidence)
+        if failed:
+            reason = reasons.sentences(said if rule and rule.overrides else "", evidence)
             yield Score("rules", None, "replace", "at_risk", 1.0, ends, reason)
-        elif not legible[at] and not (rule and rule.overrides):
-            yield _NO_EVIDENCE
-        elif rule and (rule.overrides or risks[at] is None):
+        elif rule and (rule.overrides or (legible and risk is None)):
             reason = reasons.sentences(said, evidence, "" if rule.overrides else precedent)
-            yield Score("rules", None, rule.tier, rule.finding, assumed[at], ends, reason)
-        elif risks[at] is None:
-            yield Score("rules", None, None, None, assumed[at], ends, reasons.sentences(evidence))
+            yield Score("rules", None, rule.tier, rule.finding, assumed, ends, reason)
+        elif not legible:
+            yield _NO_EVIDENCE
+        elif risk is None:
+            yield Score("rules", None, None, None, assumed, ends, reasons.sentences(evidence))
+        elif rule and (rule.tier == "replace" or rule.finding == "wearing_out"):
+            # The model decides the swap, but a disk this damaged or worn stays in sight.
+            reason = reasons.sentences(said * (rule.tier == "watch"), evidence, precedent)
+            yield Score(judge.method, risk, "watch", rule.finding, None, ends, reason)
         else:
-            reason = reasons.sentences(evidence, precedent) if evidence else None
-            yield Score(judge.method, risks[at], wear_out_day=ends, reason=reason)
+            reason = reasons.sentences(evidence, precedent)
+            yield Score(judge.method, risk, None, None, None, ends, reason)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from healthcheck.clock import to_day
 from healthcheck.resampling.arrays import Floats
 from healthcheck.risk import features
 from healthcheck.risk.fleet import HARD_DISK, Fleet
@@ -19,6 +21,9 @@ from healthcheck.risk.samples import training_set
 from healthcheck.risk.scorecard import Scorecard, fit_scorecard
 
 BLANK = Scorecard(intercept=-7.0)
+# An assumption, since too few disks run on with thousands of bad sectors to fit it: on first
+# sight, each tenfold count past 100 multiplies the odds by at least 6.
+_FLOORS = {"unwatched.media.heavy": 1.8}
 _PENALTY = 5.0
 _VIEW_WEIGHT = 0.25
 
@@ -30,6 +35,12 @@ class Starter:
     scorecard: Scorecard
     records: Mapping[str, Record]
     source: Mapping[str, Any]
+
+    @property
+    def days(self) -> range:
+        """The days whose readings it was fitted on."""
+        first, last = (to_day(date.fromisoformat(self.source[end])) for end in ("from", "through"))
+        return range(first, last + 1)
 
     def risk(self, signals: pd.DataFrame) -> Floats:
         risk: Floats = expit(self.scorecard.log_odds(features.terms(signals), signals.model))
@@ -54,8 +65,12 @@ def fit_starter(fleet: Fleet) -> tuple[Scorecard, Mapping[str, Record], pd.DataF
     """
     among = (fleet.disks.kind == HARD_DISK).to_numpy()
     samples = training_set(fleet, among, lambda signals: np.zeros(len(signals)), seed=0)
-    trends = [name for name in samples if "." in name and not name.endswith((".level", ".now"))]
-    absent = [name for name in samples if name.startswith(("uncorrectable.", "command_timeouts."))]
+    trends = [
+        name for name in samples.columns if "." in name and not name.endswith((".level", ".now"))
+    ]
+    absent = [
+        name for name in samples.columns if name.startswith(("uncorrectable.", "command_timeouts."))
+    ]
 
     def forget(view: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         blanks = {"since": np.inf, "level": np.nan, "now": np.nan}
@@ -64,5 +79,5 @@ def fit_starter(fleet: Fleet) -> tuple[Scorecard, Mapping[str, Record], pd.DataF
 
     first_sight = forget(samples, trends).assign(watched=0.0)
     views = pd.concat([samples, first_sight, forget(samples, absent), forget(first_sight, absent)])
-    fitted = fit_scorecard(features.terms(views), views.assign(model=""), BLANK, _PENALTY)
+    fitted = fit_scorecard(features.terms(views), views.assign(model=""), BLANK, _PENALTY, _FLOORS)
     return fitted, records(samples), samples

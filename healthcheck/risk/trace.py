@@ -76,7 +76,8 @@ class Trace:
         return len(self._key) > 1
 
     def value(self, disks: Indices, days: Indices) -> Floats:
-        return self._value[self._row(disks, days)]
+        values: Floats = self._value[self._row(disks, days)]
+        return values
 
     def first_day(self, disks: Indices, days: Indices) -> Floats:
         row = self._row(disks, days)

@@ -41,13 +41,16 @@ class Trial:
 
 
 def try_out(
-    samples: pd.DataFrame, fit: Callable[[pd.DataFrame], Estimate], baseline: Estimate
+    samples: pd.DataFrame, fit: Callable[[pd.DataFrame], Estimate], baseline: Estimate, spent: range
 ) -> Trial | None:
-    """None if there is too little history to hold any out."""
+    """None if there is too little history to hold any out.
+
+    The `spent` days went into the starter, so they can test neither it nor a refit begun from it.
+    """
     last = int(samples.day.max())
     # With a short history, hold out a third of it.
     start = last - min(_HELD_OUT_DAYS, (last - int(samples.day.min())) // 3)
-    recent = samples[samples.day > start]
+    recent = samples[(samples.day > start) & ~samples.day.isin(spent)]
     # The gap keeps any one failure from labelling samples on both sides.
     earlier = samples[samples.day <= start - HORIZON]
     if recent.empty or not can_learn_from(earlier):
@@ -57,8 +60,8 @@ def try_out(
     gains = (losses[1] - losses[0]).groupby(recent.disk).sum()
     error = np.sqrt(((gains - gains.mean()) ** 2).sum())
     return Trial(
-        str(to_date(start + 1)),
-        str(to_date(last)),
+        str(to_date(int(recent.day.min()))),
+        str(to_date(int(recent.day.max()))),
         failures_in(recent),
         _result(recent, risks[0]),
         _result(recent, risks[1]),

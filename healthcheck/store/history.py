@@ -12,7 +12,8 @@ from healthcheck.store.database import Store, among
 Integers = NDArray[np.int64]
 # A disk and a day travel through json_each as one integer.
 _DISK_BITS = 32
-_ASKED = f"(SELECT value >> {_DISK_BITS} AS day, value & {2**_DISK_BITS - 1} AS id, key FROM json_each(?1))"
+_ASKED = f"""(SELECT value >> {_DISK_BITS} AS day, value & {2**_DISK_BITS - 1} AS id, key
+              FROM json_each(?1))"""
 
 
 def read_days(store: Store, day: int) -> Integers:

@@ -1,0 +1,60 @@
+from datetime import date
+from pathlib import Path
+
+import click
+
+from healthcheck.cli.common import Day, progress, say, table
+from healthcheck.home import Home
+
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+@click.command("backtest")
+@click.option("--from", "start", type=Day(), required=True, help="The first day to replay.")
+@click.option("--to", "end", type=Day(), required=True, help="The last day to replay.")
+@click.option("--scores", type=_FILE, help="Write date, serial_number and risk to this CSV file.")
+@click.option("--plots", type=_FILE, help="Where to write the page. Default: in reports/.")
+@click.option("--act", is_flag=True, help="Hide recommended disks from all later training.")
+@click.option("--no-paper", is_flag=True, help="Leave out the paper's method, which is slower.")
+@click.pass_obj
+def command(
+    home: Home,
+    start: date,
+    end: date,
+    scores: Path | None,
+    plots: Path | None,
+    act: bool,
+    no_paper: bool,
+) -> None:
+    """Replay past Mondays and compare the advice with what happened.
+
+    Each Monday is scored as the weekly run would have, from what was known then. The results stand
+    beside the rules of smartd, Scrutiny and Backblaze, and the published method.
+    """
+    if start > end:
+        raise click.UsageError(f"--from {start} is after --to {end}.")
+    for path in (scores, plots):
+        if path and not path.parent.is_dir():
+            raise click.UsageError(f"The folder {path.parent} does not exist.")
+
+    from healthcheck.risk.backtest import evaluate, write_scores
+    from healthcheck.risk.plots import page
+    from healthcheck.risk.replay import replay
+
+    model, plan = home.settings.model, home.settings.plan
+    with home.read() as store, progress("Replaying") as advance:
+        replayed = replay(
+            store, start, end, model, plan, act=act, with_paper=not no_paper, advance=advance
+        )
+    if scores:
+        write_scores(replayed, scores)
+    backtest = evaluate(replayed, plan)
+    say("\n".join(backtest.lines))
+    for each in backtest.tables:
+        say(f"\n{each.title}")
+        table(each.header, each.rows)
+        say(click.wrap_text(each.note, width=100))
+    plots = plots or home.reports / f"backtest-{start}-{end}{'-act' * act}.html"
+    plots.parent.mkdir(exist_ok=True)
+    plots.write_text(page(backtest), encoding="utf-8")
+    say(f"\nPlots: {plots}")

@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import numpy as np
+import orjson
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from healthcheck.config.model import ModelSettings
+from healthcheck.config.plan import PlanSettings
+from healthcheck.home import Home
+from healthcheck.risk.calibration import defer_where_censored
+from healthcheck.risk.fleet import HARD_DISK, read_fleet
+from healthcheck.risk.model import Recipe, fit_intensity
+from healthcheck.risk.replay import replay
+from healthcheck.risk.samples import training_set
+from healthcheck.risk.starter import BLANK, load_starter
+from tests.risk.fleets import CLEAN, START, Disk, on, population, scored, write
+
+RISING = {0: 0, 217: 8, 224: 16, 231: 24, 238: 32}
+
+
+def probe(serial, **counters):
+    return Disk(serial, range(0, 240, 7), {**CLEAN, "power_on_hours": 20_000, **counters})
+
+
+def test_nothing_after_a_date_changes_its_scores_or_its_card(site, store):
+    def until(disk, day):
+        past = {kind: when for kind, when in disk.events.items() if when <= day}
+        return replace(disk, days=[each for each in disk.days if each <= day], events=past)
+
+    write(store, [until(disk, 171) for disk in population()])
+    before = scored(store, 171)
+    assert before[1]["kinds"][HARD_DISK]["method"] == "intensity"
+    with site.read() as whole:
+        assert scored(whole, 171) == before
+    wrecked = {"pending": 9999, "wear_percent": 99}
+    others = [
+        replace(d, days=[172], counters=wrecked, events={"failed": 172}) for d in population()
+    ]
+    write(store, [*others, Disk("A newcomer", [172], model="HD-0")])
+    assert scored(store, 171) == before
+
+
+def test_the_order_of_import_changes_nothing_and_the_seed_does(site, store):
+    write(store, population()[::-1])
+    with site.read() as first:
+        assert scored(first, 200) == scored(store, 200)
+        assert scored(first, 200, seed=1)[0] != scored(store, 200)[0]
+
+
+def test_shuffled_labels_give_chance_results(site):
+    with site.read() as store:
+        fleet = read_fleet(store, START + 238)
+        samples = training_set(fleet, np.ones(len(fleet.disks), bool), load_starter().risk, 0)
+    past, future = samples[samples.day < START + 100], samples[samples.day > START + 130]
+    future = future[future.known]
+
+    def skill(rows):
+        return roc_auc_score(future.outcome, fit_intensity(rows, BLANK, Recipe(), 0)(future))
+
+    def shuffled(seed):
+        labels = past[["outcome", "known", "days_left"]].sample(frac=1, random_state=seed)
+        return past.assign(**labels.set_axis(past.index))
+
+    assert skill(past) > 0.8
+    assert np.mean([skill(shuffled(seed)) for seed in range(8)]) == pytest.approx(0.5, abs=0.15)
+
+
+def test_weight_moves_from_the_starter_as_failures_accumulate(tmp_path):
+    risks = []
+    for failing in (0, 0.02, 0.3):
+        disks = population(failing=failing, counter="command_timeouts")
+        with Home(tmp_path / str(failing)).write() as store:
+            scores, card = scored(write(store, [*disks, probe("p", command_timeouts=RISING)]), 238)
+        risks.append(scores["p"].risk)
+        assert card["kinds"][HARD_DISK]["method"] == ("intensity" if failing else "starter")
+    assert risks[0] < 0.01 < risks[1] < risks[2] - 0.2
+
+
+def test_drive_models_get_their_own_rates_and_a_new_one_gets_the_sites(store):
+    fragile = population(250, failing=0.5, model="FRAGILE")
+    sturdy = population(250, failing=0.02, seed=1, model="STURDY")
+    probes = [replace(probe(name), model=name) for name in ("FRAGILE", "NEW", "STURDY")]
+    probes[1] = replace(probes[1], days=[238])
+    scores = scored(write(store, [*fragile, *sturdy, *probes]), 238)[0]
+    assert scores["FRAGILE"].risk > scores["NEW"].risk > scores["STURDY"].risk
+    assert scores["FRAGILE"].risk > 3 * scores["STURDY"].risk
+
+
+def test_risks_sum_to_the_failures_that_follow(site):
+    with site.read() as store:
+        rows = replay(store, on(168), on(203), ModelSettings(), PlanSettings(), with_paper=False)
+    known = rows.rows[rows.rows.known]
+    assert known.risk.sum() / known.fails_soon.sum() == pytest.approx(1, abs=0.3)
+
+
+def test_a_refit_that_does_worse_than_the_starter_is_not_used(store):
+    # A batch failed after timeouts early on. Lately timeouts are common and harmless.
+    batch = population(300, days=110, failing=0.6, counter="command_timeouts", model="HD-1")
+    late = {0: 0, 160: 8, 167: 16, 174: 24, 181: 32}
+    harmless = [probe(f"h{number}", command_timeouts=late) for number in range(100)]
+    scores, card = scored(write(store, [*batch, *harmless]), 238)
+    assert {score.method for score in scores.values()} == {"starter"}
+    assert "did worse than the starter on recent weeks" in card["warnings"][0]
+    trial = card["kinds"][HARD_DISK]["recent_trial"]
+    assert trial["refit"]["log_loss"] > trial["baseline"]["log_loss"]
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_swapping_every_risky_disk_does_not_teach_that_they_are_safe(store, recorded):
+    def swapped(disk):
+        third = sorted(disk.counters["pending"])[3:4]
+        if not third or third[0] > 225:
+            return disk
+        days = [day for day in disk.days if day < third[0] + 7]
+        return replace(disk, days=days, events={"replaced": days[-1]} if recorded else {})
+
+    write(store, [*map(swapped, population(failing=0.4)), probe("p", pending=RISING)])
+    scores, card = scored(store, 238)
+    assert scores["p"].method == "intensity"
+    assert scores["p"].risk == scored(store, 238, method="starter")[0]["p"].risk > 0.15
+    assert "15% to 100%" in card["kinds"][HARD_DISK]["censored_bands"]
+
+
+def test_censored_bands_join_the_others_without_a_step():
+    baseline = np.geomspace(0.001, 0.5, 2000)
+    risk = defer_where_censored(baseline / 2, baseline, np.array([0, 0, 0.9, 0.9]))
+    assert risk[baseline < 0.03] == pytest.approx(baseline[baseline < 0.03] / 2)
+    assert risk[baseline > 0.05] == pytest.approx(baseline[baseline > 0.05])
+    assert (risk[1:] / risk[:-1]).max() < 1.02
+
+
+def test_the_card_holds_data_settings_and_out_of_time_results(site):
+    with site.read() as store:
+        scores, card = scored(store, 238, seed=7)
+    card = orjson.loads(orjson.dumps(card))
+    trial = card["kinds"][HARD_DISK]["recent_trial"]
+    assert card["settings"] == {"method": "intensity", "seed": 7}
+    assert card["data"] == {"first_day": str(on(0)), "days_read": 35, "disks": 500}
+    assert trial["last_day"] <= str(on(208))
+    assert trial["refit"]["log_loss"] < trial["baseline"]["log_loss"]
+    assert any(score.reason.endswith("disks here).") for score in scores.values() if score.reason)
+
+
+@pytest.mark.parametrize("method", ["paper", "scorecard", "starter"])
+def test_each_method_can_be_selected_and_only_the_papers_carries_a_warning(site, method):
+    with site.read() as store:
+        scores, card = scored(store, 238, method=method)
+    assert {score.method for score in scores.values() if score.risk is not None} == {method}
+    assert any("not probabilities" in line for line in card["warnings"]) == (method == "paper")
