@@ -580,11 +580,13 @@ def push(agent: Agent, url: str, token_file: str, ca_file: Optional[str]) -> boo
             with open(name, "rb") as file:
                 target = url.rstrip("/") + "/api/v1/captures"
                 request = urllib.request.Request(target, file.read(), headers)
+            status, why = 0, ""
             try:
                 with opener.open(request, timeout=120) as reply:
-                    status, why = reply.status, f"HTTP {reply.status} {reply.read(300)!r}"
+                    status, why = reply.status, f"HTTP {reply.status} "
+                    why += repr(reply.read(300))
             except (OSError, http.client.HTTPException) as error:
-                status, why = 0, str(error)
+                why += str(error)
             if status in _REFUSED_FOR_GOOD:
                 print(f"healthcheck-agent: a capture was refused: {why}", file=sys.stderr)
                 good = False

@@ -1,6 +1,7 @@
 """The CSV that a closed array exports, where smartctl cannot see its disks."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -88,10 +89,11 @@ def read_export(
     numbers = {
         name: cells.whole_numbers(row.cells.get(name, "") for row in rows) for name in _NUMBERS
     }
+    shelved = any(not cells.is_blank(row.cells.get("enclosure", "")) for row in rows)
     entries = []
     for row in rows:
         try:
-            entries.append(_entry(row, array, order, numbers))
+            entries.append(_entry(row, array, order, numbers, shelved))
         except InputError as error:
             problem(f"line {row.line}: {error}")
     return entries
@@ -102,12 +104,13 @@ def _entry(
     array: str | None,
     order: cells.DateOrder | None,
     numbers: Mapping[str, Mapping[str, int | InputError | None]],
+    shelved: bool,
 ) -> Entry:
     if row.fault:
         raise InputError(row.fault)
 
     def text(name: str) -> str | None:
-        return cells.label(words(row.cells.get(name)))
+        return cells.label(words(unicodedata.normalize("NFKC", row.cells.get(name, ""))))
 
     def number(name: str) -> int | None:
         found = numbers[name][row.cells.get(name, "")]
@@ -154,7 +157,8 @@ def _entry(
     values = Values()
     for name in COUNTERS:
         values.count(name, number(name))
-    slot = text("slot")
+    # Where there are enclosures, a slot number alone could be any of several bays.
+    slot = text("slot") if text("enclosure") or not shelved else None
     place = Place("export", array, HOST, None, text("enclosure"), slot, "import" if slot else None)
     flags = tuple(sorted(values.flags))
     return Entry(array, at, Reading(identity, place, at, verdict, values.counters, {}, flags), seat)

@@ -124,9 +124,12 @@ def _local_use(seen: Seen, protected: set[str], layers: Layers) -> list[Group]:
     }
     unclear: set[int | None] = set(seen.twins)
     for layer, content in (("zfs", "zfs_member"), ("md", "linux_raid_member")):
-        if layers.get(layer, []) is None:
+        found_groups = layers.get(layer, [])
+        members = [member for group in found_groups or () for member in group.members]
+        # A seat that could not be traced may be on any device with the layer's label.
+        if found_groups is None or any(m.disk_id is None and m.state == "active" for m in members):
             for node, block in seen.topology.blocks.items():
-                if block.content == content:
+                if block.content == content and node not in protected:
                     unclear |= seen.disks_under(node)
     groups = []
     for found in sorted(disk for disk in used | unclear if disk is not None):

@@ -5,7 +5,8 @@ import re
 from collectors.smartctl.values import Document
 
 _MAX_LINE = 200
-_GROUPED = re.compile(r"(?<=\d)[,.'’ ](?=\d{3}(?!\d))")
+# Digits as any locale groups them. U+FFFD is a no-break space that was not UTF-8.
+_GROUPED = r"\d[\d,.'’ \ufffd]*"
 _ATTRIBUTE = re.compile(
     r"(?m)^(\d{1,3}) (\S+) (?:0x[0-9a-f]{4}|[-POSRCK]{6}\+?) (\d{1,3}|---) (\d{1,3}|---) "
     r"(\d{1,3}|---) (?:(?:Pre-fail|Old_age) \S+ )?(?:-|FAILING_NOW|In_the_past|NOW|Past|\?) (\d.*)"
@@ -14,7 +15,7 @@ _ATTRIBUTE = re.compile(
 # is shown only whole lines of the forms that it reads.
 _IDENTITY = re.compile(r"(?m)^(?:(?:Firmware Version|Revision): [^:\n]+|Rotation Rate: [\w ]+)$")
 _CAPACITY = re.compile(
-    r"(?m)^(?:User Capacity|Namespace 1 Size/Capacity|Total NVM Capacity): ([\d,.'’ ]+)(?:bytes|\[)"
+    rf"(?m)^(?:User Capacity|Namespace 1 Size/Capacity|Total NVM Capacity): ({_GROUPED})[b\[]"
 )
 _SAS = re.compile(
     r"(?m)^(?:Current Drive Temperature: \d+ C|Current temperature = \d+"
@@ -25,10 +26,12 @@ _SAS = re.compile(
 _SAS_HOURS = re.compile(r"(?:power on time, hours:minutes|hours powered up =) (\d+)")
 _NVME = re.compile(
     r"(?m)^(?:Critical Warning: 0x[0-9a-f]+|Temperature: -?\d+ Celsius"
-    r"|(?:Available Spare(?: Threshold)?|Percentage Used): \d+%"
-    r"|(?:Data Units (?:Read|Written)|Power Cycles|Power On Hours|Unsafe Shutdowns"
+    r"|(?:Available Spare(?: Threshold)?|Percentage Used): \d+%)"
+)
+_NVME_COUNT = re.compile(
+    r"(?m)^(Data Units (?:Read|Written)|Power Cycles|Power On Hours|Unsafe Shutdowns"
     r"|Media and Data Integrity Errors|Error Information Log Entries"
-    r"|\w+ Comp\. Temperature Time): \d[\d,.'’ ]*(?= \[|$))"
+    rf"|\w+ Comp\. Temperature Time): ({_GROUPED})(?:\[|$)"
 )
 _SELF_TEST = re.compile(
     r"(?m)^(?:# ?\d{1,2} |\d{1,2} (?=Short |Extended |Vendor ))(.*?)"
@@ -83,7 +86,7 @@ def digestible(report: str, protocol: str) -> list[str]:
     lines: list[str] = _IDENTITY.findall(report)
     # A namespace's size comes after the controller's, and is what JSON calls the capacity.
     for size in _CAPACITY.findall(report)[-1:]:
-        lines.append(f"User Capacity: {re.sub(r'[^0-9]', '', size) or 0} bytes")
+        lines.append(f"User Capacity: {_digits(size)} bytes")
     if protocol == "ATA":
         lines.append("Vendor Specific SMART Attributes with Thresholds:")
         for number, name, level, _, threshold, raw in _ATTRIBUTE.findall(report):
@@ -94,12 +97,17 @@ def digestible(report: str, protocol: str) -> list[str]:
                 lines.append(f"{number} {name} {known:#x} {level} 0 {threshold} - - - {raw}")
     elif protocol == "NVMe":
         lines.append("SMART/Health Information (NVMe Log 0x02)")
-        lines += [_GROUPED.sub("", line) for line in _NVME.findall(report)]
+        lines += _NVME.findall(report)
+        lines += [f"{label}: {_digits(count)}" for label, count in _NVME_COUNT.findall(report)]
     else:
         lines += _SAS.findall(report)
         for hours in _SAS_HOURS.findall(report)[:1]:
             lines.append(f"Accumulated power on time, hours:minutes {hours}:00")
     return lines
+
+
+def _digits(grouped: str) -> str:
+    return re.sub(r"\D", "", grouped)
 
 
 def raw_value(printed: str) -> int | None:

@@ -15,6 +15,8 @@ from collectors.smartctl import ata, gaps, nvme, sas, text
 from collectors.smartctl.values import Document, Values, get, items, whole, words
 
 Outcome = Literal["read", "asleep", "unreadable", "timed out", "volume"]
+# Some versions print a stray "Pending defect count:" ahead of the JSON, on the same line.
+JSON_START = re.compile(r'(?m)(?:^\[?|count:)\s{0,20}(?=\{\s*")')
 _READERS = {"ATA": ata.read, "SCSI": sas.read, "NVMe": nvme.read}
 _PROTOCOLS: dict[str, Protocol] = {"ATA": "ATA", "SCSI": "SAS", "NVMe": "NVMe"}
 # Some volumes and LUNs claim to be healthy, so they are also known by name.
@@ -54,9 +56,9 @@ class Report:
 def parse(output: str, status: int | None = None) -> Report:
     """The exit status never decides: the sickest disks have the highest."""
     try:
-        if not output.lstrip().startswith("{"):
+        if (start := JSON_START.search(output)) is None:
             return _report(text.to_document(output), output, output, status)
-        document = _load(output)
+        document = _load(output[start.end() :])
         lines = items(document, "smartctl", "output")
         printed = "\n".join([line for line in lines if type(line) is str])
         if printed and "scsi_vendor" not in document and "vendor" in document:
@@ -90,7 +92,7 @@ def _report(document: Document, printed: str, evidence: str, status: int | None)
     verdict = _READERS[protocol](document, identity, values)
     wears = values.counters.keys() - {"temperature_c", "self_test_failures"}
     silent = verdict is None and not values.counters
-    if _is_volume(document, identity, silent=silent, wears=bool(wears)):
+    if model and _is_volume(document, identity, silent=silent, wears=bool(wears)):
         return Report("volume", model)
     if not model or not is_serial(serial):
         return _without_identity(document, printed, bool(model))

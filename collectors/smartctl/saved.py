@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from collectors.errors import InputError
-from collectors.smartctl.report import Report, parse
+from collectors.smartctl.report import JSON_START, Report, parse
 from collectors.smartctl.values import whole, words
 from collectors.tables import decode
 
@@ -18,7 +18,6 @@ _SIGNS = re.compile(
     r"(?m)smartctl (version |pre-)?\d+\.\d|=== START OF |^ *(Device Model|Model Number|Vendor): "
     r'|"(json_format_version|smartctl|smart_status|ata_smart_attributes|serial_number)" *:'
 )
-_JSON_START = re.compile(r"(?m)^\[?\s{0,20}\{\s*\"")
 _FIRST_LINE = re.compile(r"(?m)^ *(?:smartctl (?:version |pre-)?\d+\.\d|=== START OF INFO)")
 _IDENTITY_LINE = re.compile(r"(?m)^[ \t]*(?:Device Model|Model Number|Vendor):")
 _ASCTIME = re.compile(r"\w{3} (\w{3} \d{1,2} \d\d:\d\d:\d\d \d{4}) ?(\S*)")
@@ -68,9 +67,9 @@ def read_reports(data: bytes) -> list[Report]:
     if "\0" in content[:200]:
         content = str(decode(data))
     content = re.sub(r"\r+\n?", "\n", content).lstrip("\ufeff")
-    start = _JSON_START.search(content)
+    start = JSON_START.search(content)
     reports = []
-    for part in _json_parts(content, start.start()) if start else _text_parts(content):
+    for part in _json_parts(content, start.end()) if start else _text_parts(content):
         reports.append(parse(part))
         if len(reports) > _MAX_REPORTS:
             raise InputError(f"holds more than the limit of {_MAX_REPORTS:,} reports")
@@ -79,7 +78,7 @@ def read_reports(data: bytes) -> list[Report]:
 
 def _json_parts(content: str, position: int) -> Iterator[str]:
     if content.count('"json_format_version"') < 2:
-        yield content[content.index("{", position) :]
+        yield content[position:]
         return
     while (start := content.find("{", position)) >= 0:
         try:

@@ -77,12 +77,14 @@ class Summary:
         return lines
 
 
-def store_captures(store: Store, array: str, captures: Sequence[Capture]) -> Summary:
-    """The captures are of different hosts, and share one time."""
+def store_captures(
+    store: Store, array: str, captures: Sequence[Capture], foreign: Mapping[int, str] = {}
+) -> Summary:
+    """The captures are of different hosts, share one time, and have no say on `foreign` disks."""
     at = captures[0].at
     with store.write():
         known = paths.of_array(store, array)
-        sightings = [sight(store, capture, known) for capture in captures]
+        sightings = [sight(store, capture, known, foreign) for capture in captures]
         claims = list(_claims(sightings, known, at))
         agreed, disputed = settle(array, claims, disks.serials(store, {c.disk_id for c in claims}))
         for sighting in sightings:

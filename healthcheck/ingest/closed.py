@@ -30,13 +30,15 @@ def store_export(
             by_poll[entry.array, entry.at // clock.DAY].append(entry)
     with store.write():
         for (array, day), rows in sorted(by_poll.items()):
-            disk_ids = _store_poll(store, array, rows, whole)
+            disk_ids = _store_poll(store, array, rows, whole, tally.notes)
             tally.readings += sum(row.reading is not None for row in rows)
             tally.disk_ids.update(disk_ids)
             tally.days.add(day)
 
 
-def _store_poll(store: Store, array: str, rows: list[Entry], whole: bool) -> set[int]:
+def _store_poll(
+    store: Store, array: str, rows: list[Entry], whole: bool, notes: list[str]
+) -> set[int]:
     ids = [disks.identify(store, r.reading.identity, r.at) if r.reading else None for r in rows]
     # Where a file holds several looks at a day, each disk's last one gives the state.
     last: dict[int | None, int] = {}
@@ -52,6 +54,7 @@ def _store_poll(store: Store, array: str, rows: list[Entry], whole: bool) -> set
         if disk_id and row.reading and (place := row.reading.place).slot
     ]
     _, disputed = settle(array, claims, serials)
+    notes += sorted(set(disputed.values()))
     readings = []
     for disk_id, row in zip(ids, rows, strict=True):
         if reading := row.reading:

@@ -1,14 +1,14 @@
 """Captures that hosts deliver themselves, by HTTPS or as files. They carry their own time."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from collectors.capture import Capture, chunks_of, read_capture
 from collectors.errors import InputError
 from collectors.sources import Source
 from healthcheck import clock
 from healthcheck.ingest.captures import Summary, store_captures
-from healthcheck.store import polls
+from healthcheck.store import paths, polls
 from healthcheck.store.database import Store
 
 MAX_PUSH_BYTES = 16 << 20
@@ -31,7 +31,10 @@ def store_push(store: Store, array: str, body: bytes) -> Summary:
         raise type(error)(f"the capture {error}") from error
     if capture.array not in ("", array):
         raise InputError(f"the capture is of array {capture.array!r}, not {array!r}")
-    return store_delivery(store, array, capture)
+    with store.write():
+        # A token for one array must not be able to move or fail another array's disks.
+        foreign = paths.held_elsewhere(store, array, clock.now() - clock.DAY)
+        return store_delivery(store, array, capture, foreign)
 
 
 def read_delivery(source: Source) -> Capture:
@@ -48,11 +51,13 @@ def read_delivery(source: Source) -> Capture:
     return capture
 
 
-def store_delivery(store: Store, array: str, capture: Capture) -> Summary:
+def store_delivery(
+    store: Store, array: str, capture: Capture, foreign: Mapping[int, str] = {}
+) -> Summary:
     with store.write():
         if capture.outcome != "ok" and polls.is_complete(store, array, capture.host, capture.at):
             return Summary(array, capture.at, (), frozenset(), ())
-        return store_captures(store, array, [capture])
+        return store_captures(store, array, [capture], foreign)
 
 
 def _chunks(source: Source) -> Iterator[bytes]:

@@ -26,7 +26,7 @@ def read_saved(source: Source, array: str | None, tally: Tally) -> Iterator[tupl
     for report in saved.read_reports(source.read(saved.MAX_FILE_BYTES)):
         if report.outcome == "volume":
             tally.notes.append(
-                f"{source.name}: is a volume or other device, not a disk: {report.detail}"
+                f"{source.name}: is a volume or the like, not a disk: {report.detail}"
             )
             continue
         if report.identity is None:
@@ -38,6 +38,8 @@ def read_saved(source: Source, array: str | None, tally: Tally) -> Iterator[tupl
         if at > now + (clock.SKEW if zone_known else _FURTHEST_EAST):
             problem(f"the report of {report.identity.serial} is dated in the future")
             continue
+        if report.flags:
+            tally.notes.append(f"{source.name}: left out as impossible: {', '.join(report.flags)}")
         at = at if zone_known else min(at, now)
         yield report.reading(Place("report", array), at), pack(report.evidence)
 

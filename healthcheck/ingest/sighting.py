@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from collectors.agent import address
@@ -54,19 +54,26 @@ class Sighting:
         return Seen(self.capture.topology, by_node, self.by_drive, twins)
 
 
-def sight(store: Store, capture: Capture, known: Sequence[Path]) -> Sighting:
-    """`known` are the array's paths before this capture."""
+def sight(
+    store: Store, capture: Capture, known: Sequence[Path], foreign: Mapping[int, str]
+) -> Sighting:
+    """`known` are the array's paths so far. The capture has no say on the disks in `foreign`."""
     sighting = Sighting(capture)
     for device in capture.devices:
         if identity := device.report.identity:
             disk_id = disks.identify(store, identity, capture.at)
-            sighting.read.setdefault(disk_id, []).append(device)
+            if disk_id in foreign:
+                why = f"array {foreign[disk_id]} still reports {identity.serial} as its own"
+                sighting.probes.append(Probe(device.address, None, "unreadable", why))
+                sighting.reused += map(address, device.paths)
+            else:
+                sighting.read.setdefault(disk_id, []).append(device)
     _set_clones_aside(sighting)
     _attribute_unread(sighting, known)
     for disk_id, device in sighting.devices:
         for node in device.nodes:
             sighting.positions[disk_id] += capture.topology.positions.get(node, ())
-    _match_controller_drives(store, sighting)
+    _match_controller_drives(store, sighting, known, foreign)
     return sighting
 
 
@@ -119,17 +126,23 @@ def _attribute_unread(sighting: Sighting, known: Sequence[Path]) -> None:
         sighting.probes.append(Probe(device.address, disk_id, report.outcome, detail))
 
 
-def _match_controller_drives(store: Store, sighting: Sighting) -> None:
-    serials = sighting.serials
-    for layer in sighting.capture.layers.values():
-        if layer.layer not in CONTROLLERS:
-            continue
+def _match_controller_drives(
+    store: Store, sighting: Sighting, known: Sequence[Path], foreign: Mapping[int, str]
+) -> None:
+    layers = [layer for name, layer in sighting.capture.layers.items() if name in CONTROLLERS]
+    if not layers:
+        return
+    serials, remembered = sighting.serials, defaultdict(list)
+    for known_id, serial in disks.serials(store, {path.disk_id for path in known}).items():
+        remembered[serial_key(serial)].append(known_id)
+    for layer in layers:
         for drive in storcli.drives(layer.outputs, layer.tool):
             matches = _with_serial(serials, serial_key(drive.serial))
             if not matches:
-                disk_id = disks.with_serial(store, drive.serial, drive.model)
-                _note_unreached(sighting, drive, disk_id)
-                matches = [] if disk_id is None else [disk_id]
+                matches = _with_serial(remembered, serial_key(drive.serial))
+                matches = matches or disks.with_serial(store, drive.serial, drive.model)
+                matches = [match for match in matches if match not in foreign]
+                _note_unreached(sighting, drive, matches[0] if len(matches) == 1 else None)
             if len(matches) == 1:
                 sighting.by_drive[layer.layer, drive.name] = matches[0]
                 sighting.positions[matches[0]].append(drive.position)

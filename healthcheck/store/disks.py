@@ -83,11 +83,10 @@ def find(store: Store, serial: str) -> list[int]:
     return [disk_id for (disk_id,) in found]
 
 
-def with_serial(store: Store, serial: str, model: str) -> int | None:
-    """The one known disk with this serial whose model begins as a controller names it."""
+def with_serial(store: Store, serial: str, model: str) -> list[int]:
+    """The disks with this serial and model. A controller may cut the model short."""
     rows = store.rows("SELECT id, model_key FROM disks WHERE serial_key = ?", serial_key(serial))
-    found = [disk_id for disk_id, key in rows if model_key(model) in key]
-    return found[0] if len(found) == 1 else None
+    return [disk_id for disk_id, key in rows if model_key(model) in key]
 
 
 def serials(store: Store, disk_ids: Iterable[int]) -> dict[int, str]:

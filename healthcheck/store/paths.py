@@ -7,6 +7,9 @@ from typing import NamedTuple
 from healthcheck.store.database import AMONG, Store, among
 
 LOCAL_HOST = "localhost"
+_IN_LATEST_ANSWER = """NOT EXISTS (
+    SELECT 1 FROM polls WHERE array = p.array AND host = p.host AND at > p.at
+    AND (outcome = 'ok' OR disks_read))"""
 
 
 class Attachment(NamedTuple):
@@ -56,6 +59,12 @@ def forget(store: Store, array: str, host: str, addresses: Collection[str]) -> N
     )
 
 
+def held_elsewhere(store: Store, array: str, since: int) -> dict[int, str]:
+    """The disks that other arrays still had when they last answered, with the array of each."""
+    sql = f"SELECT disk_id, array FROM paths p WHERE array != ? AND at > ? AND {_IN_LATEST_ANSWER}"
+    return dict(store.rows(sql, array, since))
+
+
 def of_disk(store: Store, disk_id: int) -> list[Attachment]:
     """The paths by which each host last saw it."""
     sql = "SELECT host, device, type FROM paths WHERE disk_id = ? ORDER BY host, address"
@@ -68,12 +77,9 @@ def locate_command(store: Store, disk_id: int) -> str | None:
     None unless a host saw it there in its latest answer: bays get new names at a reboot.
     """
     rows = store.rows(
-        """SELECT host, locate FROM paths p
+        f"""SELECT host, locate FROM paths p
            WHERE disk_id = ?1 AND at = (SELECT max(at) FROM paths WHERE disk_id = ?1)
-           AND locate IS NOT NULL AND NOT EXISTS (
-             SELECT 1 FROM polls WHERE array = p.array AND host = p.host AND at > p.at
-             AND (outcome = 'ok' OR disks_read))
-           ORDER BY host, address LIMIT 1""",
+           AND locate IS NOT NULL AND {_IN_LATEST_ANSWER} ORDER BY host, address LIMIT 1""",
         disk_id,
     )
     for host, command in rows:

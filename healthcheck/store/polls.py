@@ -62,16 +62,16 @@ def any_at(store: Store, at: int) -> bool:
     return bool(store.value("SELECT 1 FROM polls WHERE at = ?", at))
 
 
-def layers(store: Store, array: str, host: str, before: int) -> dict[str, list[Group]]:
+def layers(store: Store, array: str, host: str, at: int) -> dict[str, list[Group]]:
     """The last groups that each of a host's RAID layers was understood to have."""
     rows = store.rows(
         """SELECT layer, coalesce(groups, '[]') FROM (
              SELECT layer, layout_id, max(at + (layout_id IS NOT NULL) * ?3) FROM raid_states
-             WHERE array = ?1 AND host = ?2 AND at < ?3 GROUP BY layer
+             WHERE array = ?1 AND host = ?2 AND at <= ?3 GROUP BY layer
            ) LEFT JOIN layouts ON layouts.id = layout_id""",
         array,
         host,
-        before,
+        at,
     )
     return {layer: _groups().validate_json(text) for layer, text in rows}
 
