@@ -102,7 +102,9 @@ def _day(text: str, order: cells.DateOrder | None) -> int:
 def _text(batch: Batch, name: str) -> pa.Array:
     if name not in batch.columns:
         return pa.repeat("", len(batch.lines))
-    return pc.replace_substring(batch.columns[name].cast(pa.string()).fill_null(""), _JOIN, " ")
+    return pc.replace_substring_regex(
+        batch.columns[name].cast(pa.string()).fill_null(""), cells.DEBRIS, ""
+    )
 
 
 def _mask(condition: pa.Array) -> NDArray[np.bool_]:
@@ -162,8 +164,8 @@ def _attributes(
             if (dropped := dropped & ~ignored).any():
                 flagged[number] = dropped | flagged.get(number, False)
                 problem(
-                    f"{unit} {batch.lines[dropped.argmax()]}: {name} is out of range or was rounded, "
-                    f"and is stored as unknown ({dropped.sum():,} such values)"
+                    f"{unit} {batch.lines[dropped.argmax()]}: {name} is out of range or "
+                    f"was rounded, and is stored as unknown ({dropped.sum():,} such values)"
                 )
     columns = _counters(batch, raw, flagged)
     if raw or normalised:

@@ -1,10 +1,11 @@
 """Numbers, dates and flags as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, cast
 
 from dateutil import parser
 
@@ -17,6 +18,8 @@ _FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(
 )
 
 ROUNDED_SERIAL = r"^\d[.,]\d+[Ee]\+\d+$"
+# Terminal colours, the NULs that pad fixed-width exports, and zero-width marks.
+DEBRIS = "\x1b\\[[0-9;]*m|[\\x00-\\x08\\x0e-\\x1f\\x7f\u200b\ufeff]"
 _PLAIN = re.compile(r"([+-]?\d{1,60})(?:[.,]0+)?", re.ASCII)
 _GROUPED = re.compile(
     r"([+-]?[1-9]\d{0,2}([,.'’ \xa0\u202f])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,]0+)?", re.ASCII
@@ -82,7 +85,10 @@ def flag(text: str) -> bool | None:
 
 def label(text: str) -> str | None:
     """A name or slot, without the ".0" that a spreadsheet adds to one made of digits."""
-    return None if is_blank(text) else re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(text.split()))
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    if re.fullmatch(r"\d\.\d+[Ee]\+0?[0-3]", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return None if is_blank(text) else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:
@@ -126,7 +132,7 @@ def moment(text: str, order: DateOrder | None) -> datetime | None:
             raise ValueError(text)
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{text[:40]!r} is not a date") from error
-    return found
+    return cast(datetime, found)
 
 
 def day(text: str, order: DateOrder | None) -> date | None:

@@ -80,7 +80,7 @@ def _check_expansion(packed: int, unpacked: int) -> None:
 
 def file_source(path: Path, *, named: bool = True) -> Source:
     status = path.stat()
-    return Source(str(path), status.st_size, int(status.st_mtime), named, partial(path.open, "rb"))
+    return Source(str(path), status.st_size, int(status.st_mtime), named, lambda: path.open("rb"))
 
 
 def walk(paths: Iterable[Path], problem: Callable[[str], None]) -> Iterator[Source]:

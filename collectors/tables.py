@@ -10,7 +10,7 @@ from itertools import islice
 
 import charset_normalizer
 
-from collectors.cells import ROUNDED_SERIAL, is_blank
+from collectors.cells import DEBRIS, ROUNDED_SERIAL, is_blank
 from collectors.errors import InputError
 from collectors.sources import Source, checked_members
 
@@ -18,6 +18,8 @@ MAX_TABLE_BYTES = 256 << 20
 MAX_TABLE_ROWS = 2_000_000
 _HEADER_WITHIN_ROWS = 50
 _SEPARATORS = ",;\t|"
+# A repeat of the header, a total, or the fence around a pasted table.
+_NOT_A_ROW = re.compile(r"serial([ _-]?(number|no\.?))?|(grand )?totals?:?|```.*", re.IGNORECASE)
 _SERIAL = dict.fromkeys(
     ("serial_number", "serial_no", "serialnumber", "sn", "s_n", "disk_serial", "drive_serial"),
     "serial",
@@ -82,7 +84,7 @@ def _header_names(cells: Sequence[str], aliases: Mapping[str, str]) -> tuple[str
 
 
 def read_table(source: Source, aliases: Mapping[str, str] = {}) -> list[Row]:
-    """The rows under the header, without empty ones and repeats of the header."""
+    """The rows under the header, without empty ones, totals and repeats of the header."""
     data = source.read(MAX_TABLE_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("is an old or encrypted Excel file; save it as XLSX or CSV")
@@ -94,13 +96,13 @@ def read_table(source: Source, aliases: Mapping[str, str] = {}) -> list[Row]:
         for line, cells in sheet:
             if line > MAX_TABLE_ROWS:
                 raise InputError(f"has more than the limit of {MAX_TABLE_ROWS:,} rows")
-            cells = [cell.strip() for cell in cells]
+            cells = [(c if c.isprintable() else re.sub(DEBRIS, "", c)).strip() for c in cells]
             if names is None:
                 names = _header_names(cells, aliases) if line <= _HEADER_WITHIN_ROWS else None
                 found |= names is not None
             elif any(cells):
                 row = dict(zip(names, cells, strict=False))
-                if column_name(row.get("serial", ""), aliases) == "serial":
+                if _NOT_A_ROW.fullmatch(row.get("serial") or cells[0]):
                     continue
                 fault = "has more cells than the header" if any(cells[len(names) :]) else None
                 rows.append(Row(line, dict.fromkeys(names, "") | row, fault))

@@ -52,7 +52,8 @@ def _fresh_home(path: Path, disks: int) -> Home:
     home = Home(path.absolute())
     stock = "".join(
         f'\n[[stock]]\ninterface = "{product.protocol.replace("ATA", "SATA")}"\n'
-        f'medium = "{product.medium}"\ncapacity_tb = {product.terabytes}\ncount = {5 + disks // 2000}\n'
+        f'medium = "{product.medium}"\ncapacity_tb = {product.terabytes}\n'
+        f"count = {4 + disks // 2000}\n"
         for product in PRODUCTS
     )
     report = '[report]\ndashboard_url = "http://127.0.0.1:8080"\n'

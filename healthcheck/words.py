@@ -11,6 +11,15 @@ def series(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def brief(text: str, limit: int) -> str:
+    """As many whole sentences or clauses as fit."""
+    if len(text) <= limit:
+        return text
+    end = text.rfind(". ", 0, limit)
+    end = end if end > 0 else text.rfind("; ", 0, limit)
+    return text[:end] + "." if end > 0 else text[: limit - 1] + "…"
+
+
 def chance(risk: float) -> str:
     """A probability, with no more digits than it deserves."""
     if risk < 0.001:

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from healthcheck.cli.main import healthcheck
 from healthcheck.home import Home
+from tests.estate import Site
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -49,3 +50,8 @@ def run(home):
         return result
 
     return run
+
+
+@pytest.fixture
+def site(store):
+    return Site(store)

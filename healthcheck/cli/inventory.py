@@ -46,7 +46,5 @@ def command(home: Home, path: Path, on: date | None, date_order: Any) -> None:
         unread = [item.serial for item in items if not disks.find(store, item.serial)]
     say(f"Listed {count(len(items), 'disk')} as of {clock.to_date(day)}.")
     if unread:
-        warn(
-            f"{count(len(unread), 'serial has', 'serials have')} not been read yet, such as {unread[0]}."
-        )
+        warn(f"Not read yet: {count(len(unread), 'serial')}, such as {unread[0]}.")
     finish([f"{path}: {problem}" for problem in problems], anything_kept=bool(items))

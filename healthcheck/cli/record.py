@@ -80,9 +80,8 @@ def command(
                     number, new = ledger.record(
                         store, disk_id, kind, actor=who, on=on, reason=reason, until=until
                     )
-                    done.append(
-                        f"{serial}: {kind}, {'recorded' if new else 'already held'} as entry {number}."
-                    )
+                    state = "recorded" if new else "already held"
+                    done.append(f"{serial}: {kind}, {state} as entry {number}.")
                 except HealthcheckError as error:
                     problems.append(f"{serial}: {error}")
         for line in done:

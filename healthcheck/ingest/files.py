@@ -90,6 +90,7 @@ class _Importer:
     def _table(self, source: Source, head: bytes) -> Iterator[Step]:
         # Late, because pyarrow takes longer to load than a report takes to import.
         from collectors import backblaze, columns
+        from healthcheck.ingest import exported
 
         header = None
         if head.startswith(b"PAR1"):
@@ -101,7 +102,9 @@ class _Importer:
                 "is not in a format that `import` reads: "
                 "it is neither smartctl's output nor a table with a serial column"
             )
-        if backblaze.is_history(names):
+        if header is None and (table := exported.exported_table(names)):
+            yield from exported.read_exported(self.store, source, table, self.tally)
+        elif backblaze.is_history(names):
             problem = partial(self.tally.problem, source.name)
             for history in backblaze.read_history(source, header, self.options.date_order, problem):
                 yield history.done, partial(self.history.write, history)

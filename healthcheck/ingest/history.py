@@ -29,14 +29,11 @@ class HistoryWriter:
             table = table.append_column("disk_id", self.disks.of(table["disk"]))
             table = table.append_column("place_id", self.places.of(table["place"]))
             table = table.append_column("at", pc.multiply(table["day"], DAY))
-            add_days(self.store, by_day(table.drop_columns(["disk", "place"])))
+            store_table(self.store, table.drop_columns(["disk", "place"]), self.tally)
             failed = self.disks.of(history.failures["disk"]).to_pylist()
             for disk_id, day in zip(failed, history.failures["day"].to_pylist(), strict=True):
                 events.observe_failure(self.store, disk_id, day, "history")
-        self.tally.readings += len(table)
         self.tally.failures += len(failed)
-        self.tally.disk_ids.update(pc.unique(table["disk_id"]).to_pylist())
-        self.tally.days.update(pc.unique(table["day"]).to_pylist())
 
 
 class _Ids:
@@ -56,8 +53,15 @@ class _Ids:
         return self.ids.take(positions)
 
 
-def by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
-    """A table with `day` and the store's own columns, as one set of lists per day."""
+def store_table(store: Store, table: pa.Table, tally: Tally) -> None:
+    """Store a table that has `day` and the store's own columns."""
+    add_days(store, _by_day(table))
+    tally.readings += len(table)
+    tally.disk_ids.update(pc.unique(table["disk_id"]).to_pylist())
+    tally.days.update(pc.unique(table["day"]).to_pylist())
+
+
+def _by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
     table = table.sort_by([("day", "ascending"), ("disk_id", "ascending")]).combine_chunks()
     days, starts, counts = np.unique(table["day"].to_numpy(), return_index=True, return_counts=True)
     table = table.drop_columns("day")

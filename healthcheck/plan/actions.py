@@ -82,13 +82,15 @@ def choose(
     """Failed disks are always this week's work. The rest share what is left of the capacity."""
     threshold = 1 / settings.cost_ratio
     listed = {disk_id: advice.list for disk_id, advice in ledger.current.items()}
-    due, held, watch = [], [], []
+    due: list[Concern] = []
+    held: list[Concern] = []
+    watch: list[Concern] = []
     for disk_id, disk in fleet.disks.items():
         score = scores.get(disk_id)
         if not disk.in_service or (disk.state == "missing" and disk.trouble == "absent"):
             continue
         if disk.failure:
-            due.append(_failed(disk, score))
+            due.append(_failed(disk))
         elif score and (
             score.tier in ("replace", "watch") or (score.risk or 0) >= threshold * _WATCH_SHARE
         ):
@@ -138,7 +140,7 @@ def _after_their_turn(concerns: Sequence[Concern], safety: Mapping[int, Safety])
     return sorted(concerns, key=position)
 
 
-def _failed(disk: Disk, score: Score | None) -> Concern:
+def _failed(disk: Disk) -> Concern:
     failure, last = disk.failure, disk.last
     assert failure is not None
     counters = {
@@ -148,10 +150,10 @@ def _failed(disk: Disk, score: Score | None) -> Concern:
     }
     errors = ", ".join(f"{value:,} {name}" for name, value in counters.items() if value)
     reason = _FAILED_BY[failure.source].format(to_date(failure.day))
-    if score and score.tier == "replace" and score.reason and not errors:
-        reason += f" {_sentence(score.reason)}"
-    elif errors:
+    if errors:
         reason += f" Last reading: {errors}."
+    if last.critical_warning:
+        reason += f" Critical warning 0x{last.critical_warning:02x}."
     if failure.reason:
         reason += f" {_sentence(failure.reason)}"
     # The longest failed has left its group unprotected for longest.

@@ -6,11 +6,12 @@ from healthcheck import clock
 from healthcheck.config.settings import Settings
 from healthcheck.ingest.polling import collect
 from healthcheck.plan.fleet import Disk, load_fleet
+from healthcheck.plan.groups import Groups
 from healthcheck.plan.ledger import LedgerError
 from healthcheck.plan.location import Location
 from healthcheck.plan.planner import last_run, make_plan
 from healthcheck.plan.safety import Safety
-from healthcheck.store import paths
+from healthcheck.store import paths, raid
 from healthcheck.store.database import Store
 
 # An array that we cannot poll must have sent its state this recently.
@@ -19,7 +20,7 @@ SENT_STATE_MAX_AGE = clock.HOUR
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """`locate` lights the slot's LED. It is shown, never run, and withheld where the slot is in doubt."""
+    """`locate` would light the slot's LED. It is withheld where the slot is in doubt."""
 
     disk: Disk
     location: Location
@@ -34,19 +35,21 @@ def check(store: Store, settings: Settings, disk_id: int) -> Check:
         raise LedgerError("that disk has no reading up to now")
     array = settings.fleet.get(known.array)
     polled = array is not None and array.transport != "push"
-    started = clock.now()
     if polled:
-        collect(store, settings, [known.array], wake=[disk_id])
+        seats = Groups(raid.states(store, clock.now(), {known.array})).of(known)
+        partners = {m.disk_id for seen, _ in seats for m in seen.group.members if m.disk_id}
+        collect(store, settings, [known.array], wake={disk_id, *partners})
     today = clock.today()
     plan = make_plan(store, settings, today, last_run(store, today), [known.array])
     disk = plan.fleet.disks[disk_id]
     location = plan.judge.locate(disk)
-    since = started if polled else started - SENT_STATE_MAX_AGE
+    polls = [poll for poll in plan.fleet.polls if poll.array == known.array]
+    since = max(poll.at for poll in polls) if polled else clock.now() - SENT_STATE_MAX_AGE
     safety = plan.safety(disk, since)
     troubles = [
         f"{poll.host}: {poll.outcome}{f' ({poll.detail})' if poll.detail else ''}"
-        for poll in plan.fleet.polls
-        if poll.array == disk.array and poll.outcome != "ok"
+        for poll in polls
+        if poll.outcome != "ok"
     ]
     if not polled:
         troubles.append(

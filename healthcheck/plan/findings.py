@@ -57,7 +57,8 @@ def find(
             for symptom, reason in _symptoms(disk, groups, link, timeouts, settings):
                 shelves[disk.array, _shelf(disk), symptom].append((disk, reason))
 
-    findings, excused = [], set()
+    findings: list[Finding] = []
+    excused: set[int] = set()
     for (_, shelf, symptom), cases in shelves.items():
         disks = tuple(disk for disk, _ in cases)
         if len(cases) >= INCIDENT_DISKS and (shelf or symptom != "timeouts"):

@@ -152,7 +152,7 @@ def record(
                 raise LedgerError(f"a deferral ends within {MAX_DEFERRAL_DAYS} days after {on}")
             [(_, *values)] = history(store, disk_id, _ENDS_DEFERRAL, known[0].day, known[0].day)
             counters = orjson.dumps(dict(zip(_ENDS_DEFERRAL, values, strict=True))).decode()
-        until_day = until and clock.to_day(until)
+        until_day = clock.to_day(until) if until else None
         entry = Event(disk_id, kind, day, source, reason, until_day, counters, actor, clock.now())
         return events.add(store, entry)
 

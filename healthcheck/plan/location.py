@@ -104,7 +104,7 @@ class Locator:
         return _AS_REPORTED
 
     def _vote_labels(self, array: str) -> dict[str | None, str]:
-        """Enclosures report an id and inventories give a label. Most of a shelf's disks link them."""
+        """Enclosures report an id, and inventories a label. Most of their disks link the two."""
         disks = self.fleet.by_array.get(array, [])
         votes: Counter[tuple[str, str]] = Counter(
             (disk.last.enclosure, disk.listing.enclosure)

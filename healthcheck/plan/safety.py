@@ -87,6 +87,13 @@ class Judge:
         in_use = any(member.state != "faulty" for _, member in seats)
         if in_use and (not disk.in_service or disk.trouble == "absent"):
             return "It is no longer seen where its group was last seen using it."
+        relied_on = [
+            m.disk_id for seen, _ in seats for m in seen.group.members if m.state == "active"
+        ]
+        for other in map(self.fleet.disks.get, filter(None, relied_on if in_use else ())):
+            # One that was tried and gave nothing already counts as lost.
+            if other and (other.last.at or 0) < self.since and other.trouble in (None, "asleep"):
+                return f"{other.last.serial} in its group could not be read just now."
         return None
 
     def _in_group(self, seen: Seen, me: Member) -> Safety:
@@ -133,7 +140,7 @@ class Judge:
             # Two partitions of one disk leave together.
             mine = [m for m in (me, *others) if m.span == span and m.disk_id == me.disk_id]
             rest = (m for m in others if m.span == span and m.disk_id != me.disk_id)
-            lost = [why for member in rest if (why := why_lost(member, disks))]
+            lost = list(filter(None, (why_lost(member, disks) for member in rest)))
             if len(mine) + len(lost) > tolerates:
                 cause = series(lost[:3]) or "it holds data that no other member has"
                 remedy = "the group's spare" if has_spare else "a new disk"

@@ -59,7 +59,7 @@ def biography(store: Store, settings: Settings, disk_id: int) -> Biography:
 def describe(life: Biography) -> Iterator[tuple[str, str]]:
     """Labelled facts about the disk now."""
     disk, last, score = life.disk, life.disk.last, life.score
-    size = last.capacity_bytes and f"{terabytes(last.capacity_bytes):g} TB"
+    size = f"{terabytes(last.capacity_bytes):g} TB" if last.capacity_bytes else None
     firmware = last.firmware and f"firmware {last.firmware}"
     yield "Serial", last.serial
     yield "Model", ", ".join(filter(None, [last.model, last.protocol, last.medium, size, firmware]))
@@ -75,7 +75,7 @@ def describe(life: Biography) -> Iterator[tuple[str, str]]:
     if covered := warranty(disk, clock.now() // clock.DAY):
         yield "Warranty", covered
     if score and life.scored_on and disk.in_service and not disk.failure:
-        verdict = score.tier or ("not judged" if score.method == "none" else "nothing found")
+        verdict: str = score.tier or ("not judged" if score.method == "none" else "nothing found")
         if score.risk is not None:
             verdict = f"{chance(score.risk)} in 30 days"
         yield "Risk", f"{verdict} ({score.method}, {clock.to_date(life.scored_on)})"

@@ -13,10 +13,10 @@ from healthcheck.plan.fleet import Disk
 from healthcheck.plan.groups import exposures
 from healthcheck.plan.planner import Plan
 from healthcheck.report import evidence, statistics
-from healthcheck.report.model import ArrayLine, Card, Report, Scope, Watched
+from healthcheck.report.model import WHOLE_FLEET, ArrayLine, Card, Report, Scope, Watched
 from healthcheck.report.track_record import last_week, track_record
 from healthcheck.report.verdict import verdict
-from healthcheck.store import facts
+from healthcheck.store import conflicts, facts
 from healthcheck.store.database import Store
 from healthcheck.words import count
 
@@ -25,7 +25,7 @@ _TRENDS_PER_CARD = 4
 _RISK_MOVED = 1.25
 
 
-def build_report(store: Store, plan: Plan, scope: Scope = Scope()) -> Report:
+def build_report(store: Store, plan: Plan, scope: Scope = WHOLE_FLEET) -> Report:
     fleet, scores, today = plan.fleet, plan.run.scores, plan.fleet.day
     names = _array_names(plan, scope)
 
@@ -166,8 +166,6 @@ def _gaps(
     unjudged: int,
     scope: Scope,
 ) -> Iterator[str]:
-    from healthcheck.store.conflicts import sentences
-
     groups = plan.judge.groups
     hours = coverage.stale_hours
     known = {disk.last.serial_key for disk in plan.fleet.disks.values()}
@@ -193,4 +191,4 @@ def _gaps(
             detail = f": {poll.detail[:160]}" if poll.detail else ""
             yield f"{array.name}, host {poll.host}, {clock.stamp(poll.at)}: {poll.outcome}{detail}"
     if not scope:
-        yield from sentences(store)
+        yield from conflicts.sentences(store)

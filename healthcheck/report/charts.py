@@ -60,7 +60,8 @@ def line(
 def columns(values: Sequence[float], label: str, *, width: int = 160, height: int = 36) -> Markup:
     top, step = max(values, default=0) or 1, width / max(len(values), 1)
     bars = "".join(
-        f"M{(n + 0.15) * step:.1f} {height - 1}v{-value / top * (height - 3):.1f}h{step * 0.7:.1f}V{height - 1}Z"
+        f"M{(n + 0.15) * step:.1f} {height - 1}v{-value / top * (height - 3):.1f}"
+        f"h{step * 0.7:.1f}V{height - 1}Z"
         for n, value in enumerate(values)
     )
     axis = f'<path d="M0 {height - 1}H{width}" stroke="{FAINT}" stroke-width="0.6"/>'

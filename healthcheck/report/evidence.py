@@ -8,7 +8,7 @@ from collectors.records import COUNTERS
 from healthcheck import clock
 from healthcheck.plan.fleet import Disk
 from healthcheck.report.records import write_csv
-from healthcheck.store import events, fleet
+from healthcheck.store import events, evidence, fleet
 from healthcheck.store.database import Store
 
 TREND_DAYS = 90
@@ -35,7 +35,7 @@ class Series:
 
 
 def trends(store: Store, disk: Disk, today: int, days: int = TREND_DAYS) -> list[Series]:
-    """Each counter that the disk reports: those that moved, then those above zero, then the rest."""
+    """Each counter that the disk reports: those that moved, those above zero, the rest."""
     rows = fleet.history(store, disk.last.id, list(LABELS), today - days, today)
     found = []
     for column, (name, label) in enumerate(LABELS.items(), 1):
@@ -59,8 +59,6 @@ def warranty(disk: Disk, today: int) -> str | None:
 
 def write_bundle(store: Store, disk: Disk, summary: str, path: Path) -> None:
     """A ZIP with a summary, every daily reading, the ledger and the raw smartctl output kept."""
-    from healthcheck.store.evidence import of_disk
-
     columns = ("verdict", *COUNTERS)
     rows = fleet.history(store, disk.last.id, columns, disk.last.first_day, disk.last.day)
     entries = [e for e in events.of_disks(store, [disk.last.id]) if e.voided_at is None]
@@ -70,5 +68,5 @@ def write_bundle(store: Store, disk: Disk, summary: str, path: Path) -> None:
         bundle.writestr("readings.csv", write_csv(("date", *columns), readings))
         said = ((clock.to_date(e.day), e.kind, e.source) for e in entries)
         bundle.writestr("events.csv", write_csv(("date", "event", "source"), said))
-        for at, text in of_disk(store, disk.last.id):
+        for at, text in evidence.of_disk(store, disk.last.id):
             bundle.writestr(f"smartctl/{clock.iso(at).replace(':', '')}.txt", text)

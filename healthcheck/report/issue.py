@@ -18,7 +18,7 @@ from healthcheck.plan.ledger import monday_of
 from healthcheck.plan.planner import current_run, make_plan, run_key
 from healthcheck.report.build import build_report
 from healthcheck.report.files import render_files, write_files
-from healthcheck.report.model import Report, Scope
+from healthcheck.report.model import WHOLE_FLEET, Report, Scope
 from healthcheck.store import runs, weeks
 from healthcheck.store.database import Store, StoreError
 from healthcheck.store.weeks import Advice, ListName, Week
@@ -36,7 +36,7 @@ class Issued:
     report: Report | None
 
 
-def on_demand(home: Home, as_of: date, scope: Scope = Scope()) -> Report:
+def on_demand(home: Home, as_of: date, scope: Scope = WHOLE_FLEET) -> Report:
     report, key = _assemble(home, as_of, scope)
     if report.plan.run.id is None and home.database.exists():
         # Kept only to speed up the next report, so a busy or read-only home is no obstacle.
@@ -73,7 +73,7 @@ def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issu
     with home.write() as store:
         if week := weeks.find(store, monday):
             return Issued(week, folder, None)
-    report, key = _assemble(home, as_of, Scope())
+    report, key = _assemble(home, as_of, WHOLE_FLEET)
     files = render_files(report)
     files["model-card.json"] = orjson.dumps(
         dict(report.plan.run.card), option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY

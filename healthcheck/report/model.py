@@ -32,6 +32,9 @@ class Scope:
         return ", ".join(names) or "whole fleet"
 
 
+WHOLE_FLEET = Scope()
+
+
 @dataclass(frozen=True, slots=True)
 class Card:
     number: int

@@ -45,6 +45,7 @@ def environment(settings: ReportSettings) -> jinja2.Environment:
     env.filters.update(
         date=clock.to_date,
         stamp=clock.stamp,
+        brief=words.brief,
         chance=words.chance,
         counted=words.count,
         series=words.series,

@@ -124,7 +124,10 @@ def last_week(plan: Plan, disks: Sequence[Disk], record: TrackRecord | None) -> 
     return LastWeek(
         week.day,
         fates.total(),
-        *(fates[name] for name in ("done", "open", "deferred", "dropped")),
+        fates["done"],
+        fates["open"],
+        fates["deferred"],
+        fates["dropped"],
         failures=len(failures),
         warned=sum(failure.warning == "listed" for failure in failures),
     )

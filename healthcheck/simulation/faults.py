@@ -36,7 +36,7 @@ def script_faults(sim: Simulation) -> None:
 
     def wear_out(where: int) -> None:
         disks.hours[where] = 41_000
-        disks.wear_per_hour[where] = 100 / (41_000 + 24 * (sim.end - sim.day))
+        disks.wear_per_hour[where] = 100.01 / (41_000 + 24 * (sim.end - sim.day + 1))
 
     def silence() -> None:
         sim.silent.add(sim.arrays[-1].name)
@@ -64,5 +64,5 @@ def script_faults(sim: Simulation) -> None:
     for days in range(5):
         before_end(days, partial(loosen, slot(4, 2)))
     before_end(2, overheat)
-    before_end(10**5, partial(wear_out, slot(5, 1)))
+    before_end(9, partial(wear_out, slot(5, 1)))
     before_end(3, silence)

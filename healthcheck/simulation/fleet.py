@@ -130,7 +130,7 @@ class Simulation:
         layout, groups = array.layout, []
         spares = [
             member(s, 0, "spare")
-            for s in array.spares[:2]
+            for s in array.spares
             if self.disks.fails_on[s] == NEVER and not self.absent[s]
         ]
         for number, slots in enumerate(array.groups):

@@ -1,6 +1,6 @@
 """What became of each disk: observed failures, and what operators and tickets recorded."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Literal
 
 from healthcheck.store.database import AMONG, Store, among
@@ -76,6 +76,24 @@ def add(store: Store, event: Event) -> tuple[int, bool]:
         table = store.db.table("events").insert(asdict(event))
         assert table.last_rowid is not None
         return table.last_rowid, True
+
+
+def restore(store: Store, event: Event) -> None:
+    """Take in an entry from an export, struck out or not, whatever arrived before it."""
+    with store.write():
+        if event.recorded_at is None and event.voided_at is None:
+            return observe_failure(store, event.disk_id, event.day, event.source)
+        if event.voided_at is not None and event.recorded_at is None:
+            # The readings that it dismissed may have been imported first.
+            store.conn.execute(
+                """UPDATE events SET voided_at = ?, voided_by = ? WHERE disk_id = ? AND day = ?
+                   AND kind = 'failed' AND source = ? AND voided_at IS NULL""",
+                (event.voided_at, event.voided_by, event.disk_id, event.day, event.source),
+            )
+        held = (replace(other, id=None) for other in of_disks(store, [event.disk_id]))
+        if event not in held:
+            store.db.table("events").insert(asdict(event))
+    return None
 
 
 def void(store: Store, event_id: int, actor: str, at: int) -> Event | None:

@@ -74,7 +74,7 @@ def latest(store: Store, moment: int, disk_ids: Collection[int] | None = None) -
             FROM disks d CROSS JOIN readings r ON r.disk_id = d.id
              AND r.day = coalesce({last_day(_HAS_DATA)}, {last_day("true")})
             CROSS JOIN places p ON p.id = r.place_id
-            WHERE {"?3 IS NULL" if disk_ids is None else "d.id IN (SELECT value FROM json_each(?3))"}
+            WHERE {"? IS NULL" if disk_ids is None else f"d.id IN {AMONG}"}
             ORDER BY serial_key || ' ' || model_key, wwn""",
         moment // DAY,
         moment + SKEW,

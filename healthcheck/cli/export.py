@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from healthcheck.cli.common import progress, say
+from healthcheck.home import Home
+from healthcheck.words import count
+
+
+@click.command("export")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.pass_obj
+def command(home: Home, folder: Path) -> None:
+    """Write the history as partitioned Parquet.
+
+    FOLDER gets readings/month=YYYY-MM/, events.parquet and inventory.parquet. DuckDB and Spark can
+    query it, and `healthcheck import FOLDER` reads it back.
+    """
+    from healthcheck.ingest.exported import write_export
+
+    with home.read() as store, progress("Exporting") as advance:
+        written = write_export(store, folder, advance)
+    say(f"Exported {count(written, 'reading')} to {folder}.")

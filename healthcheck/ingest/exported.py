@@ -1,0 +1,189 @@
+"""History to partitioned Parquet, and back."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, fields
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, get_args
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from collectors.columns import batches
+from collectors.errors import HealthcheckError, InputError
+from collectors.records import Identity, Medium, Origin, Place, Protocol
+from collectors.sources import Source
+from healthcheck import clock
+from healthcheck.ingest.history import store_table
+from healthcheck.ingest.tally import Tally
+from healthcheck.store import events, export, facts, inventory
+from healthcheck.store.database import Store
+from healthcheck.store.disks import identify, locate
+from healthcheck.store.events import Event, Kind
+from healthcheck.store.export import IDENTITY, PLACE, READING
+from healthcheck.store.inventory import Listing
+
+_EVENT = tuple(field.name for field in fields(Event))
+_TEXT = {
+    *(*IDENTITY, *PLACE, *Listing._fields, "flags", "field_times", "attributes"),
+    *("kind", "source", "reason", "counters", "actor", "voided_by"),
+} - {"capacity_bytes", "day", "warranty_end"}
+_DATES = {"day", "until_day", "warranty_end"}
+_COLUMNS = {
+    "readings": (
+        "date",
+        *IDENTITY,
+        *PLACE,
+        *(n for n in READING if not n.endswith("_id")),
+        "simulated",
+    ),
+    "events": ("date", *IDENTITY, *(n for n in _EVENT if n not in ("disk_id", "day", "id"))),
+    "inventory": ("serial_key", "date", *Listing._fields[2:]),
+}
+_ALLOWED = {
+    "protocol": get_args(Protocol),
+    "medium": (*get_args(Medium), None),
+    "origin": get_args(Origin),
+    "verdict": (0, 1, None),
+    "kind": get_args(Kind),
+    "source": get_args(events.Source),
+}
+
+
+def _type(name: str) -> pa.DataType:
+    if name == "simulated":
+        return pa.bool_()
+    return (
+        pa.date32() if name in {"date", *_DATES} else pa.string() if name in _TEXT else pa.int64()
+    )
+
+
+def _table(names: Sequence[str], rows: Sequence[Any]) -> pa.Table:
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
+    return pa.table(
+        {name: pa.array(c, _type(name)) for name, c in zip(names, columns, strict=True)}
+    )
+
+
+def _with_names(table: pa.Table, key: str, names: pa.Table) -> pa.Table:
+    found = names.take(pc.index_in(table[key], names["id"].combine_chunks())).drop_columns("id")
+    return pa.table([*table.columns, *found.columns], [*table.column_names, *found.column_names])
+
+
+def write_export(store: Store, folder: Path, advance: Callable[[float, float], None]) -> int:
+    """Write readings by month, events and inventory, all or nothing. Returns the readings."""
+    if folder.exists() and any(folder.iterdir()):
+        raise HealthcheckError(f"{folder} is not empty; export to a new folder")
+    draft = folder.absolute().with_name(f".{folder.absolute().name}.part")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        with store.snapshot():
+            written = _write_tables(store, draft, advance)
+        draft.replace(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return written
+
+
+def _write_tables(store: Store, folder: Path, advance: Callable[[float, float], None]) -> int:
+    disks = _table(("id", *IDENTITY), export.identities(store))
+    places = _table(("id", *PLACE), export.places(store))
+    simulated = facts.get(store, "simulated") is not None
+    schema = pa.schema((name, _type(name)) for name in _COLUMNS["readings"])
+    days, written = export.days(store), 0
+    for month, its_days in groupby(days, lambda day: f"{clock.to_date(day):%Y-%m}"):
+        path = folder / "readings" / f"month={month}" / "part-0.parquet"
+        path.parent.mkdir(parents=True)
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for day in its_days:
+                table = _table(READING, export.readings(store, day))
+                table = _with_names(_with_names(table, "disk_id", disks), "place_id", places)
+                table = table.append_column("date", pa.repeat(clock.to_date(day), len(table)))
+                table = table.append_column("simulated", pa.repeat(simulated, len(table)))
+                writer.write_table(table.select(schema.names))
+                written += len(table)
+                advance(day - days[0], days[-1] - days[0])
+    entries = events.of_disks(store, disks["id"].to_pylist())
+    for name, table in {
+        "events": _with_names(_table(_EVENT, list(map(astuple, entries))), "disk_id", disks),
+        "inventory": _table(Listing._fields, export.inventory(store)),
+    }.items():
+        table = table.rename_columns({"day": "date"}).select(_COLUMNS[name])
+        pq.write_table(table, folder / f"{name}.parquet", compression="zstd")
+    return written
+
+
+def exported_table(names: Sequence[str]) -> str | None:
+    """Which table of an export has these columns, if any."""
+    return next((table for table, wanted in _COLUMNS.items() if set(wanted) <= set(names)), None)
+
+
+def read_exported(
+    store: Store, source: Source, name: str, tally: Tally
+) -> Iterator[tuple[float, Callable[[], None]]]:
+    """How much is read, and the write that stores it."""
+    write = {"readings": _store_readings, "events": _store_events, "inventory": _store_inventory}
+    for batch in batches(source, None, partial(tally.problem, source.name)):
+        if len(batch.lines):
+            table = pa.table({n: _checked(n, batch.columns[n]) for n in _COLUMNS[name]})
+            yield (
+                batch.done,
+                partial(write[name], store, table.rename_columns({"date": "day"}), tally),
+            )
+
+
+def _checked(name: str, column: pa.Array) -> pa.Array:
+    try:
+        column = column.cast(_type(name))
+        if column.null_count and name in ("date", "at", "serial", "serial_key", "model"):
+            raise ValueError("a value is missing")
+        if name in _ALLOWED and not set(column.unique().to_pylist()) <= set(_ALLOWED[name]):
+            raise ValueError("a value is not one of ours")
+        if name == "date" and pc.max(column).as_py() > clock.today():
+            raise ValueError("a day is in the future")
+        if name in ("attributes", "field_times", "counters"):
+            for text in column.drop_null().to_pylist():
+                if not isinstance(orjson.loads(text), dict):
+                    raise ValueError("a value is not a JSON object")
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"is not a sound export: in column {name}, {error}") from error
+    return column.cast(pa.int32()).cast(pa.int64()) if column.type == pa.date32() else column
+
+
+def _ids(table: pa.Table, names: Sequence[str], make: Callable[..., int]) -> pa.ChunkedArray:
+    parts = (table[name].cast(pa.string()).fill_null("\x1e") for name in names)
+    keys = pc.binary_join_element_wise(*parts, "\x1f")
+    distinct = pc.unique(keys)
+    firsts = table.select(names).take(pc.index_in(distinct, keys.combine_chunks()))
+    ids = pa.array([make(**row) for row in firsts.to_pylist()], pa.int64())
+    return ids.take(pc.index_in(keys, distinct))
+
+
+def _with_disk_ids(store: Store, table: pa.Table) -> pa.Table:
+    ids = _ids(table, IDENTITY, lambda **row: identify(store, Identity(**row), 0))
+    return table.drop_columns(IDENTITY).append_column("disk_id", ids)
+
+
+def _store_readings(store: Store, table: pa.Table, tally: Tally) -> None:
+    with store.write():
+        if pc.any(table["simulated"]).as_py():
+            facts.put(store, "simulated", "imported")
+        place_ids = _ids(table, PLACE, lambda **row: locate(store, Place(**row)))
+        table = table.drop_columns([*PLACE, "simulated"]).append_column("place_id", place_ids)
+        store_table(store, _with_disk_ids(store, table), tally)
+
+
+def _store_events(store: Store, table: pa.Table, tally: Tally) -> None:
+    with store.write():
+        for row in _with_disk_ids(store, table).to_pylist():
+            events.restore(store, Event(**row))
+            tally.failures += row["kind"] == "failed" and row["voided_at"] is None
+
+
+def _store_inventory(store: Store, table: pa.Table, tally: Tally) -> None:
+    inventory.add(store, (Listing(**row) for row in table.to_pylist()))

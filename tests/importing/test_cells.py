@@ -1,0 +1,52 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collectors import cells
+from collectors.errors import InputError
+
+
+@given(st.integers(0, 2**70), st.sampled_from(["", ",", ".", " ", "'", "\xa0"]))
+def test_a_whole_number_survives_any_thousands_mark(number, mark):
+    assert cells.whole_number(f"{number:,}".replace(",", mark)) == number
+
+
+def test_three_zeros_are_read_by_the_rest_of_their_column():
+    assert cells.whole_numbers(["1.000", "17"])["1.000"] == 1000
+    assert cells.whole_numbers(["1.000", "0.000"])["1.000"] == 1
+    assert isinstance(cells.whole_numbers(["1.000"])["1.000"], InputError)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-04",
+        "2026/3/4",
+        "20260304",
+        "4.3.2026",
+        "4 March 2026",
+        "Mar 4, 2026",
+        "46085",
+        "2026年3月4日",
+        "2026-03-04T23:30:00-08:00",
+    ],
+)
+def test_unambiguous_spellings_of_a_date(text):
+    assert cells.day(text, None) == date(2026, 3, 4)
+
+
+@pytest.mark.parametrize("text", ["3/4/2026", "March 2026", "4 March", "12", "31/31/2026"])
+def test_a_date_is_never_guessed(text):
+    with pytest.raises(InputError):
+        cells.day(text, None)
+
+
+@given(st.text("0123456789-/.,:+ TZEeMar", max_size=24) | st.text(max_size=12))
+def test_any_cell_gives_a_value_or_a_named_error(text):
+    for read, kind in ((cells.whole_number, int), (lambda t: cells.day(t, "dmy"), date)):
+        try:
+            assert isinstance(read(text), kind | None)
+        except InputError as error:
+            assert str(error)
