@@ -69,7 +69,8 @@ def main() -> None:
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         risk = model.predict_proba(X[test])[:, 1]
         print(
-            f"{name:15} wall {wall:6.1f} s  CPU {cpu:6.1f} s  F1 {f1_score(y[test], risk > 0.5):.3f}"
+            f"{name:15} wall {wall:6.1f} s  CPU {cpu:6.1f} s"
+            f"  F1 {f1_score(y[test], risk > 0.5):.3f}"
             f"  average precision {average_precision_score(y[test], risk):.3f}"
             f"  predicted / observed {risk.sum() / y[test].sum():.1f}",
             flush=True,

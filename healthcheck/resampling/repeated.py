@@ -21,8 +21,9 @@ class RepeatedIntensityClassifier(IntensityClassifier):
     A round keeps every rare sample and about `draw_ratio` common ones for each, with a chance in
     proportion to intensity raised to `power`; 0 is random undersampling. Each round's intensities
     come from all the rounds before it. A kept sample is weighted by the inverse of its chance, so
-    the probabilities describe the real population. `estimator` must accept `sample_weight`; the
-    default is 25 extremely randomised trees.
+    `estimator` must accept `sample_weight`, and its probabilities then describe the real
+    population. Trees heed weights only in leaves that hold several samples: the default, 25 fully
+    grown extremely randomised trees, gives good labels and inflated probabilities.
     """
 
     def __init__(

@@ -35,13 +35,16 @@ def terms(signals: pd.DataFrame) -> pd.DataFrame:
 
     columns: dict[str, Floats] = {}
     for family, trend in {**trends, "media": pooled}.items():
-        columns[f"{family}.any"] = ((trend["level"] > 0) | (trend[_RISES[-1]] > 0.01)) * 1.0
+        columns[f"{family}.any"] = (trend["level"] > 0) * 1.0
         columns[f"{family}.count"] = np.log1p(trend["level"]) / 3
         # The same errors mean more in a disk that gathered them in a short life.
         columns[f"{family}.per_age"] = np.log1p(trend["level"] * 100 / (age + 30)) / 2
         columns[f"{family}.growth"] = np.log1p(trend["growth"]) / 3
         columns |= {f"{family}.{part}": np.log1p(trend[part]) for part in _RISES}
     columns |= {f"media.fresh_{life}": np.exp2(-since / life) for life in (3, 14, 60)}
+    # A remapped sector was handled. A pending or uncorrectable one is a read that failed.
+    columns["media.unread"] = np.maximum(columns["pending.any"], columns["uncorrectable.any"])
+    columns["media.several"] = (np.sum([columns[f"{name}.any"] for name in _MEDIA], 0) >= 2) * 1.0
     columns["media.heavy"] = np.log10(pooled["level"].clip(100, 10_000) / 100)
 
     # Errors found on first sight may be a day old or years old, until watching shows which.

@@ -24,8 +24,7 @@ Estimate = Callable[[pd.DataFrame], Floats]
 
 # The window is a year, or as much longer as it takes to hold this many failures.
 _SHORTEST, _LONGEST, _FAILURES_WANTED = 365, 5 * 365, 400
-# The most rows kept of: quiet disks, old errors, fresh errors, and disks about to fail or to leave with
-# errors.
+# The most rows kept of: quiet disks, old errors, fresh errors, and disks about to fail or be lost.
 _QUOTAS = np.array([15_000, 8_000, 12_000, 8_000])
 _LONGEST_SILENCE = 14
 _AT_RISK = 0.01

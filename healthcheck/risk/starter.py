@@ -22,8 +22,8 @@ from healthcheck.risk.scorecard import Scorecard, fit_scorecard
 
 BLANK = Scorecard(intercept=-7.0)
 # An assumption, since too few disks run on with thousands of bad sectors to fit it: on first
-# sight, each tenfold count past 100 multiplies the odds by at least 6.
-_FLOORS = {"unwatched.media.heavy": 1.8}
+# sight, the odds grow at least in proportion to the count from 100 to 10,000.
+_FLOORS = {"unwatched.media.heavy": 2.3}
 _PENALTY = 5.0
 _VIEW_WEIGHT = 0.25
 
