@@ -26,7 +26,7 @@ def chance(risk: float) -> str:
         return "<0.1%"
     if risk > 0.99:
         return ">99%"
-    return f"{risk:.1%}" if risk < 0.095 else f"{risk:.0%}"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
 
 
 def share(part: int, whole: int) -> str:

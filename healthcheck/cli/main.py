@@ -1,5 +1,6 @@
 """The `healthcheck` command. Each module beside this one that has a `command` is a verb."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -67,4 +68,6 @@ def healthcheck(ctx: click.Context, home: Path) -> None:
 def main() -> None:
     # A drive's name must not stop a command in a terminal that cannot show it.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # A fleet is many small objects with no cycles, which the default would rescan again and again.
+    gc.set_threshold(200_000, 20, 20)
     healthcheck(prog_name="healthcheck")

@@ -78,8 +78,12 @@ def choose(
     judge: Judge,
     excused: frozenset[int],
     settings: PlanSettings,
+    allotted: frozenset[int] | None = None,
 ) -> Lists:
-    """Failed disks are always this week's work. The rest share what is left of the capacity."""
+    """Failed disks are always this week's work. The rest share what is left of the capacity.
+
+    With only part of the fleet at hand, `allotted` says which disks won that share.
+    """
     threshold = 1 / settings.cost_ratio
     listed = {disk_id: advice.list for disk_id, advice in ledger.current.items()}
     due: list[Concern] = []
@@ -112,6 +116,9 @@ def choose(
 
     due.sort(key=claim)
     room = max(settings.weekly_capacity, sum(concern.cause == "failed" for concern in due))
+    if allotted is not None:
+        due.sort(key=lambda concern: concern.disk.last.id not in allotted)
+        room = sum(concern.disk.last.id in allotted for concern in due)
     work, backlog, held, watch = (
         sorted(concerns, key=lambda concern: concern.rank)
         for concerns in (due[:room], due[room:], held, watch)

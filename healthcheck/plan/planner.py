@@ -14,8 +14,9 @@ from healthcheck.plan.groups import Groups
 from healthcheck.plan.ledger import Ledger
 from healthcheck.plan.location import Locator
 from healthcheck.plan.safety import Judge, Safety
-from healthcheck.store import raid, runs
+from healthcheck.store import allotment, raid, runs
 from healthcheck.store.database import Store
+from healthcheck.store.fleet import array_mates
 from healthcheck.store.runs import Run
 
 
@@ -63,12 +64,45 @@ def make_plan(
     store: Store, settings: Settings, as_of: date, run: Run, arrays: Collection[str] | None = None
 ) -> Plan:
     """Capacity is shared, so the lists cover the fleet. Safety is judged only within `arrays`."""
+    return _plan(store, settings, as_of, run, arrays)
+
+
+def allotment_key(store: Store, settings: Settings, as_of: date) -> int:
+    key = run_key(store, settings, as_of)
+    return allotment.fingerprint(store, clock.to_day(as_of), key, settings.plan.model_dump_json())
+
+
+def plan_for_arrays(
+    store: Store, settings: Settings, as_of: date, arrays: Collection[str]
+) -> Plan | None:
+    """These arrays' part of the fleet's plan, if nothing has changed since that was made."""
+    run_id = runs.find(store, run_key(store, settings, as_of))
+    allotted = allotment.find(store, allotment_key(store, settings, as_of))
+    if run_id is None or allotted is None:
+        return None
+    mates = [array_mates(store, array) for array in arrays]
+    if not all(mates):
+        return None
+    disk_ids = {disk_id for ids in mates for disk_id in ids}
+    run = runs.load(store, run_id, disk_ids)
+    return _plan(store, settings, as_of, run, arrays, disk_ids, allotted)
+
+
+def _plan(
+    store: Store,
+    settings: Settings,
+    as_of: date,
+    run: Run,
+    arrays: Collection[str] | None,
+    disk_ids: Collection[int] | None = None,
+    allotted: frozenset[int] | None = None,
+) -> Plan:
     moment = clock.moment_of(as_of)
     with store.snapshot():
-        fleet = load_fleet(store, settings, moment)
+        fleet = load_fleet(store, settings, moment, disk_ids)
         ledger = Ledger(store, fleet)
         groups = Groups(raid.states(store, moment, None if arrays is None else set(arrays)))
         found = findings.find(store, fleet, groups, settings.plan, ledger.due_since(fleet))
     judge = Judge(fleet, groups, Locator(fleet, settings))
-    lists = choose(fleet, run.scores, ledger, judge, found.excused, settings.plan)
+    lists = choose(fleet, run.scores, ledger, judge, found.excused, settings.plan, allotted)
     return Plan(settings, fleet, run, ledger, judge, found, lists)

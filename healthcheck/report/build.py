@@ -87,6 +87,7 @@ def build_report(store: Store, plan: Plan, scope: Scope = WHOLE_FLEET) -> Report
         cleared=tuple(_cleared(plan, serving, listed | {c.disk.last.id for c in watch})),
         findings=tuple(findings),
         exposures=tuple(exposed),
+        raid_known=any(seen.group.state != "unknown" for seen in groups),
         spares=tuple(spares.forecast(fleet, current, scores, listed, plan.settings.stock)),
         arrays=tuple(
             ArrayLine(a, *(counts[a.name] for counts in by_array), expected[a.name])  # type: ignore[call-arg]

@@ -15,11 +15,11 @@ from healthcheck import clock
 from healthcheck.home import Home
 from healthcheck.plan.actions import Concern
 from healthcheck.plan.ledger import monday_of
-from healthcheck.plan.planner import current_run, make_plan, run_key
+from healthcheck.plan.planner import allotment_key, current_run, make_plan, plan_for_arrays, run_key
 from healthcheck.report.build import build_report
 from healthcheck.report.files import render_files, write_files
 from healthcheck.report.model import WHOLE_FLEET, Report, Scope
-from healthcheck.store import runs, weeks
+from healthcheck.store import allotment, runs, weeks
 from healthcheck.store.database import Store, StoreError
 from healthcheck.store.weeks import Advice, ListName, Week
 
@@ -37,21 +37,31 @@ class Issued:
 
 
 def on_demand(home: Home, as_of: date, scope: Scope = WHOLE_FLEET) -> Report:
-    report, key = _assemble(home, as_of, scope)
-    if report.plan.run.id is None and home.database.exists():
+    if scope.arrays and not scope.sites:
+        with home.read() as store, store.snapshot():
+            if plan := plan_for_arrays(store, home.settings, as_of, scope.arrays):
+                return build_report(store, plan, scope)
+    report, keep = _assemble(home, as_of, scope)
+    if home.database.exists():
         # Kept only to speed up the next report, so a busy or read-only home is no obstacle.
-        with suppress(StoreError), home.write(wait=0.5) as store:
-            runs.save(store, report.plan.run, key)
+        with suppress(StoreError), home.write(wait=0.5) as store, store.write():
+            keep(store)
     return report
 
 
-def _assemble(home: Home, as_of: date, scope: Scope) -> tuple[Report, str]:
+def _assemble(home: Home, as_of: date, scope: Scope) -> tuple[Report, Callable[[Store], int]]:
+    """The report, and the write that keeps its scores and returns their run's id."""
     settings = home.settings
     with home.read() as store, store.snapshot():
-        run = current_run(store, settings, as_of)
-        arrays = scope.arrays if scope.arrays and not scope.sites else None
-        plan = make_plan(store, settings, as_of, run, arrays)
-        return build_report(store, plan, scope), run_key(store, settings, as_of)
+        plan = make_plan(store, settings, as_of, current_run(store, settings, as_of))
+        report = build_report(store, plan, scope)
+        scored, allotted = run_key(store, settings, as_of), allotment_key(store, settings, as_of)
+
+    def keep(writer: Store) -> int:
+        allotment.save(writer, allotted, (action.disk.last.id for action in plan.lists.work))
+        return runs.save(writer, plan.run, scored)
+
+    return report, keep
 
 
 def output_folder(home: Home, asked: Path | None) -> Path:
@@ -73,7 +83,7 @@ def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issu
     with home.write() as store:
         if week := weeks.find(store, monday):
             return Issued(week, folder, None)
-    report, key = _assemble(home, as_of, WHOLE_FLEET)
+    report, keep = _assemble(home, as_of, WHOLE_FLEET)
     files = render_files(report)
     files["model-card.json"] = orjson.dumps(
         dict(report.plan.run.card), option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
@@ -91,7 +101,7 @@ def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issu
             monday,
             clock.to_day(as_of),
             clock.now(),
-            runs.save(store, report.plan.run, key),
+            keep(store),
             report.verdict,
             report.expected_failures,
             orjson.dumps(hashes).decode(),

@@ -64,7 +64,7 @@ class ArrayLine:
 
 @dataclass(frozen=True)
 class Report:
-    """`disks` are all in scope, in service or not. `plan` is the whole fleet's."""
+    """`disks` are all in scope, in service or not. `plan` may reach beyond it."""
 
     as_of: date
     scope: Scope
@@ -80,6 +80,7 @@ class Report:
     cleared: tuple[Disk, ...]
     findings: tuple[Finding, ...]
     exposures: tuple[Exposure, ...]
+    raid_known: bool
     spares: tuple[Spares, ...]
     arrays: tuple[ArrayLine, ...]
     expected_failures: float

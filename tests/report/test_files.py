@@ -12,7 +12,8 @@ import pytest
 
 from collectors.records import FAILED
 from healthcheck.report.files import render_files, write_files
-from healthcheck.report.issue import altered_files
+from healthcheck.report.issue import altered_files, on_demand
+from healthcheck.report.model import Scope
 from healthcheck.report.render import to_html, to_pdf
 from healthcheck.store import weeks
 from healthcheck.store.runs import Score
@@ -180,3 +181,20 @@ def test_a_slice_of_the_real_fleet_gives_recommendations(shared, run, tmp_path):
 @pytest.mark.parametrize("verb", ["disk", "check"])
 def test_an_unknown_serial_is_named(run, verb):
     assert "no disk has the serial 'NOPE'" in run(verb, "NOPE", status=1).stderr
+
+
+def test_an_arrays_report_is_the_same_with_or_without_the_fleets_stored_plan(site, home):
+    home.config_file.write_text("[plan]\nweekly_capacity = 2\n")
+    for days in range(-5, 1):
+        for array, rates in (("a1", {"A": 1, "B": 9}), ("a2", {"C": 8, "D": 2})):
+            errors = {
+                s: dict.fromkeys(("pending", "uncorrectable"), (days + 5) * r * 8)
+                for s, r in rates.items()
+            }
+            site.poll(days, list(rates), array=array, odd=errors)
+    first, second = (on_demand(home, on(0), Scope(("a1",))) for _ in range(2))
+    assert (len(first.plan.fleet.disks), len(second.plan.fleet.disks)) == (4, 2)
+    assert (len(first.work), len(first.backlog)) == (1, 1)
+    assert to_html(second) == to_html(first)
+    site.record("replaced", "C", 0)
+    assert len(on_demand(home, on(0), Scope(("a1",))).plan.fleet.disks) == 4
