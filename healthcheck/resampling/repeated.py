@@ -31,7 +31,7 @@ class RepeatedIntensityClassifier(IntensityClassifier):
         estimator: Classifier | None = None,
         *,
         n_rounds: int = 4,
-        draw_ratio: float = 10,
+        draw_ratio: float = 30,
         power: float = 1,
         random_state: Seed = None,
     ) -> None:

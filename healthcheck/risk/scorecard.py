@@ -13,7 +13,7 @@ from healthcheck.resampling.arrays import Floats
 
 # Penalties on the squared distance from the prior. A failure is seen on about four Mondays, so
 # 4 is a prior standard deviation of about one in log-odds.
-_LEVEL_PENALTY, _DRIVE_MODEL_PENALTY = 4.0, 8.0
+_LEVEL_PENALTY, _DRIVE_MODEL_PENALTY = 4.0, 12.0
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,13 @@ def fit_scorecard(
     scikit-learn's logistic regression can neither bound a coefficient nor shrink it to a prior.
     """
     codes, models = pd.factorize(samples.model, sort=True)
-    size, width = len(samples), 2 * len(models)
-    cells = (np.arange(size), 2 * codes + terms["media.any"].to_numpy(dtype=int))
-    by_model = sparse.csr_array((np.ones(size), cells), shape=(size, width))
+    size, width = len(samples), 3 * len(models)
+    # Each drive model has an offset for its quiet disks, one for those with errors, and one for
+    # both. One model alone is the whole site, which the intercept already describes.
+    own = sparse.eye_array(width, format="csr") * (len(models) > 1)
+    by_model = own[3 * codes + terms["media.any"].to_numpy(dtype=int)] + own[3 * codes + 2]
     values = sparse.csr_array(np.column_stack([np.ones(size), terms]))
-    # One drive model alone is the whole site, which the intercept already describes.
-    design = sparse.hstack([values, by_model * (len(models) > 1)], format="csr")
+    design = sparse.hstack([values, by_model], format="csr")
     known = [prior.coefficients.get(name, 0) for name in terms.columns]
     centre = np.r_[prior.intercept, known, np.zeros(width)]
     counts = [1, len(known), width]
@@ -83,6 +84,7 @@ def fit_scorecard(
         loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6
     )
     [intercept], fitted, offsets = np.split(centre + found.x * scale, np.cumsum(counts)[:2])
+    each, both = np.hsplit(offsets.reshape(-1, 3), [2])
     return Scorecard(
         float(intercept),
         {
@@ -90,5 +92,5 @@ def fit_scorecard(
             for name, value in zip(terms.columns, fitted.tolist(), strict=True)
             if value > 5e-4
         },
-        dict(zip(models, map(tuple, offsets.reshape(-1, 2).tolist()), strict=True)),
+        dict(zip(models, map(tuple, (each + both).tolist()), strict=True)),
     )

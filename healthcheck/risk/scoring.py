@@ -86,5 +86,5 @@ def _scores(fleet: Fleet, disks: pd.DataFrame, judge: Judge) -> Iterator[Score]:
             reason = reasons.sentences(said * (rule.tier == "watch"), evidence, precedent)
             yield Score(judge.method, risk, "watch", rule.finding, None, ends, reason)
         else:
-            reason = reasons.sentences(evidence, precedent)
+            reason = reasons.sentences(evidence, precedent) if evidence else None
             yield Score(judge.method, risk, None, None, None, ends, reason)

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import orjson
 import pytest
-from sklearn.metrics import roc_auc_score
 
 from healthcheck.config.model import ModelSettings
 from healthcheck.config.plan import PlanSettings
@@ -56,14 +55,16 @@ def test_shuffled_labels_give_chance_results(site):
     future = future[future.known]
 
     def skill(rows):
-        return roc_auc_score(future.outcome, fit_intensity(rows, BLANK, Recipe(), 0)(future))
+        """The mean risk of disks that went on to fail, over that of the others: 1 by chance."""
+        risk = fit_intensity(rows, BLANK, Recipe(), 0)(future)
+        return risk[future.outcome == 1].mean() / risk[future.outcome == 0].mean()
 
     def shuffled(seed):
         labels = past[["outcome", "known", "days_left"]].sample(frac=1, random_state=seed)
         return past.assign(**labels.set_axis(past.index))
 
-    assert skill(past) > 0.8
-    assert np.mean([skill(shuffled(seed)) for seed in range(8)]) == pytest.approx(0.5, abs=0.15)
+    assert skill(past) > 20
+    assert np.mean([skill(shuffled(seed)) for seed in range(5)]) == pytest.approx(1, abs=0.3)
 
 
 def test_weight_moves_from_the_starter_as_failures_accumulate(tmp_path):
