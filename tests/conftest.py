@@ -55,3 +55,9 @@ def run(home):
 @pytest.fixture
 def site(store):
     return Site(store)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--kills", type=int, default=10, help="kills in the drills, over five commands"
+    )
