@@ -79,7 +79,7 @@ class Bench:
         size = sum(path.stat().st_size for path in out.rglob("*.parquet"))
         back = measure(*HEALTHCHECK, "--home", self.scratch / "home", "import", out, runs=1)
         print(
-            f"| Export of 40,000 disks and 90 days, {size / 1e6:.0f} MB | {there} | import {back} | |"
+            f"| Export, 3.6 million readings, {size / 1e6:.0f} MB | {there} | import {back} | |"
         )
 
 

@@ -21,9 +21,11 @@ from healthcheck.ingest.tally import Options, Tally
 from healthcheck.store.database import Store
 
 if TYPE_CHECKING:
+    from collectors.backblaze import History
     from healthcheck.ingest.history import HistoryWriter
 
 _REPORTS_PER_WRITE = 2000
+_HISTORY_BYTES_PER_WRITE = 32 << 20
 T = TypeVar("T")
 # Reading a file yields steps: how much of it is done, and the write to make.
 Step = tuple[float, Callable[[], None]]
@@ -53,6 +55,7 @@ class _Importer:
     def __init__(self, store: Store, options: Options, tally: Tally) -> None:
         self.store, self.options, self.tally = store, options, tally
         self.reports: list[tuple[Reading, bytes]] = []
+        self.batches: list[History] = []
 
     @cached_property
     def history(self) -> "HistoryWriter":
@@ -73,6 +76,8 @@ class _Importer:
             if self.reports and (len(self.reports) >= _REPORTS_PER_WRITE or source is sources[-1]):
                 yield before, partial(store_saved, self.store, self.reports, self.tally)
                 self.reports = []
+        if self.batches:
+            yield before, self._take_history()
 
     def _read(self, source: Source) -> Iterator[Step]:
         head = source.head()
@@ -107,9 +112,15 @@ class _Importer:
         elif backblaze.is_history(names):
             problem = partial(self.tally.problem, source.name)
             for history in backblaze.read_history(source, header, self.options.date_order, problem):
-                yield history.done, partial(self.history.write, history)
+                self.batches.append(history)
+                if sum(batch.table.nbytes for batch in self.batches) >= _HISTORY_BYTES_PER_WRITE:
+                    yield history.done, self._take_history()
         else:
             yield self._export(source)
+
+    def _take_history(self) -> Callable[[], None]:
+        batches, self.batches = self.batches, []
+        return partial(self.history.write, batches)
 
     def _export(self, source: Source) -> Step:
         faults: list[str] = []

@@ -1,6 +1,6 @@
-"""Stores batches of Backblaze-format history, each in one transaction."""
+"""Stores batches of Backblaze-format history, several to a transaction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -23,15 +23,16 @@ class HistoryWriter:
         self.disks = _Ids(lambda key: identify(store, backblaze.identity(key), 0))
         self.places = _Ids(lambda key: locate(store, backblaze.place(key, array)))
 
-    def write(self, history: backblaze.History) -> None:
-        table = history.table
+    def write(self, batches: Sequence[backblaze.History]) -> None:
+        table = pa.concat_tables((batch.table for batch in batches), promote_options="default")
+        failures = pa.concat_tables(batch.failures for batch in batches)
         with self.store.write():
             table = table.append_column("disk_id", self.disks.of(table["disk"]))
             table = table.append_column("place_id", self.places.of(table["place"]))
             table = table.append_column("at", pc.multiply(table["day"], DAY))
             store_table(self.store, table.drop_columns(["disk", "place"]), self.tally)
-            failed = self.disks.of(history.failures["disk"]).to_pylist()
-            for disk_id, day in zip(failed, history.failures["day"].to_pylist(), strict=True):
+            failed = self.disks.of(failures["disk"]).to_pylist()
+            for disk_id, day in zip(failed, failures["day"].to_pylist(), strict=True):
                 events.observe_failure(self.store, disk_id, day, "history")
         self.tally.failures += len(failed)
 

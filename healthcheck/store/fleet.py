@@ -85,7 +85,8 @@ def latest(store: Store, moment: int, disk_ids: Collection[int] | None = None) -
 
 def array_mates(store: Store, array: str | None) -> list[int]:
     """Every disk that has ever been read or listed in an array."""
-    sql = """SELECT +disk_id FROM changes WHERE place_id IN (SELECT id FROM places WHERE array IS ?1)
+    sql = """SELECT +disk_id FROM changes
+             WHERE place_id IN (SELECT id FROM places WHERE array IS ?1)
              UNION SELECT id FROM inventory JOIN disks USING (serial_key) WHERE array = ?1"""
     return [disk_id for (disk_id,) in store.rows(sql, array)]
 

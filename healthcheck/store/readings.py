@@ -138,16 +138,18 @@ def _insert(store: Store, table: str, day: int, columns: Columns) -> None:
 def _track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
     if not disk_ids or not store.value("SELECT 1 FROM readings WHERE day = ?", day):
         return
-    ids = among(sorted(disk_ids))
+    low, high = min(disk_ids), max(disk_ids)
+    # Redoing a neighbour is harmless, and a range is read much faster than a list.
+    dense = high - low < 2 * len(disk_ids)
+    chosen = "r.disk_id BETWEEN ? AND ?" if dense else f"r.disk_id IN {AMONG}"
+    parameters = (day, low, high) if dense else (day, among(disk_ids))
     today, before = (", ".join(f"{t}.{name}" for name in _TRACKED) for t in ("r", "b"))
-    if store.value("SELECT 1 FROM changes WHERE day = ?", day):
-        store.conn.execute(f"DELETE FROM changes WHERE day = ? AND disk_id IN {AMONG}", (day, ids))
+    store.conn.execute(f"DELETE FROM changes AS r WHERE day = ? AND {chosen}", parameters)
     store.conn.execute(
-        f"""INSERT INTO changes SELECT r.disk_id, r.day, {today}
-            FROM json_each(?2) CROSS JOIN readings r ON r.day = ?1 AND r.disk_id = value
-            LEFT JOIN readings b ON b.day = ?1 - 1 AND b.disk_id = r.disk_id
-            WHERE ({today}) IS NOT ({before})""",
-        (day, ids),
+        f"""INSERT INTO changes SELECT r.disk_id, r.day, {today} FROM readings r
+            LEFT JOIN readings b ON b.day = r.day - 1 AND b.disk_id = r.disk_id
+            WHERE r.day = ? AND {chosen} AND ({today}) IS NOT ({before})""",
+        parameters,
     )
 
 
