@@ -38,7 +38,7 @@ DEFAULTS: Dict[str, Any] = {
     "state": "",
     "devices": [],
     "exclude": [],
-    "parallel_disks": 16,
+    "parallel_disks": 32,
     "disk_timeout": 45,
     "max_skips": 3,
     "wake": [],

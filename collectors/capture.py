@@ -107,7 +107,7 @@ def is_capture(head: bytes) -> bool:
 
 
 def pack(evidence: str) -> bytes:
-    return zlib.compress(evidence.encode("utf-8", "replace")[:MAX_EVIDENCE_BYTES], 3)
+    return zlib.compress(evidence.encode("utf-8", "replace")[:MAX_EVIDENCE_BYTES], 1)
 
 
 def chunks_of(read: Callable[[int], bytes]) -> Iterator[bytes]:

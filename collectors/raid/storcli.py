@@ -33,6 +33,7 @@ _MEMBER_STATES: dict[str, MemberState] = {
 }
 _BAY = re.compile(r"([0-9]{1,5})?:([0-9]{1,5})")
 _MAX_SPANS = 256
+_NO_CONTROLLER = r"no controllers? found|controller \d+ not found"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ def parse(outputs: Sequence[str]) -> list[Group] | None:
     groups: list[Group] = []
     for reply in replies:
         data = get(reply, "Response Data")
-        if re.search("no controller found", words(reply, "Command Status", "Description"), re.I):
+        if re.search(_NO_CONTROLLER, words(reply, "Command Status", "Description"), re.I):
             continue
         if words(reply, "Command Status", "Status") != "Success" or not get(data, "Basics"):
             return None

@@ -37,7 +37,7 @@ def read(document: Document, identity: Identity, values: Values) -> int | None:
             values.flags.add(RULES[number].counter if number in RULES else str(number))
             continue
         kept: list[Any] = [raw, level if type(level) is int else None]
-        if type(printed) is str and printed != str(raw):
+        if printed != str(raw) and type(printed) is str:
             kept.append(printed[:60])
         values.attributes[str(number)] = kept
         rows[number] = row

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from collectors.decode import MAX_HOURS, MAX_TEMPERATURE
@@ -35,9 +36,12 @@ def whole(value: Any, *keys: str) -> int | None:
 def words(value: Any, *keys: str) -> str:
     """One line of printable text, or a blank."""
     found = get(value, *keys)
-    if type(found) is not str:
-        return ""
-    line = " ".join(found[: _MAX_TEXT * 4].split())[:_MAX_TEXT]
+    return _one_line(found[: _MAX_TEXT * 4]) if type(found) is str else ""
+
+
+@lru_cache(maxsize=4096)
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())[:_MAX_TEXT]
     return line if line.isprintable() else "".join(filter(str.isprintable, line))
 
 

@@ -79,7 +79,7 @@ class ArrayDefaults(Section):
         (), description="Disks that no scan finds, such as '/dev/sg0 -d cciss,[0-23]'."
     )
     exclude: tuple[str, ...] = Field((), description="Devices to leave alone, such as '/dev/sdz*'.")
-    parallel_disks: int = Field(16, ge=1, le=128, description="Disks read at once on a host.")
+    parallel_disks: int = Field(32, ge=1, le=128, description="Disks read at once on a host.")
     disk_timeout: int = Field(45, ge=1, description="Seconds that one smartctl may take.")
     host_timeout: int = Field(1800, ge=1, description="Seconds that a whole host may take.")
     max_skips: int = Field(

@@ -8,32 +8,37 @@ from collectors.records import Identity, Place
 from healthcheck.store.database import AMONG, Store, among, content_id
 
 _HAS_SLOT = 1 << 62
+_IDENTITY_COLUMNS = ", ".join(Identity.__dataclass_fields__)
+_IDENTITY_FIELDS = attrgetter(*Identity.__dataclass_fields__)
 _PLACE_FIELDS = attrgetter(*Place.__dataclass_fields__)
 
 
 def identify(store: Store, identity: Identity, at: int) -> int:
     """The disk's id, made if it is new. Model and serial are the key, and the WWN breaks ties."""
     keys = (serial_key(identity.serial), model_key(identity.model))
+    fields = _IDENTITY_FIELDS(identity)
     candidates = store.rows(
-        """SELECT id, model_key, model FROM disks WHERE serial_key = ?1
-           AND coalesce(wwn = ?3, true) ORDER BY model_key = ?2 DESC, wwn IS ?3 DESC, wwn""",
+        f"""SELECT id, model_key, firmware_at, {_IDENTITY_COLUMNS} FROM disks WHERE serial_key = ?1
+            AND coalesce(wwn = ?3, true) ORDER BY model_key = ?2 DESC, wwn IS ?3 DESC, wwn""",
         *keys,
         identity.wwn,
     )
-    disk_id: int | None = None
-    for candidate, key, model in candidates:
-        if key == keys[1] or is_cut_short(model, identity.model):
-            disk_id = candidate
-            break
-    if disk_id is None:
-        disk_id = store.value(
-            """INSERT INTO disks (serial_key, model_key, serial, model, protocol)
-               VALUES (?, ?, ?, ?, ?) RETURNING id""",
-            *keys,
-            identity.serial,
-            identity.model,
-            identity.protocol,
-        )
+    for disk_id, key, firmware_at, *held in candidates:
+        if key == keys[1] or is_cut_short(Identity(*held).model, identity.model):
+            if tuple(held) != fields or (identity.firmware and firmware_at < at):
+                _update(store, disk_id, identity, at)
+            return int(disk_id)
+    new_id: int = store.value(
+        f"""INSERT INTO disks (serial_key, model_key, firmware_at, {_IDENTITY_COLUMNS})
+            VALUES (?, ?, ?{", ?" * len(fields)}) RETURNING id""",
+        *keys,
+        None if identity.firmware is None else at,
+        *fields,
+    )
+    return new_id
+
+
+def _update(store: Store, disk_id: int, identity: Identity, at: int) -> None:
     # Each rule gives the same answer in any order of arrival.
     store.conn.execute(
         """UPDATE disks SET
@@ -51,7 +56,7 @@ def identify(store: Store, identity: Identity, at: int) -> int:
         {
             "id": disk_id,
             "at": at,
-            "key": keys[1],
+            "key": model_key(identity.model),
             "serial": identity.serial,
             "model": identity.model,
             "protocol": identity.protocol,
@@ -61,8 +66,6 @@ def identify(store: Store, identity: Identity, at: int) -> int:
             "firmware": identity.firmware,
         },
     )
-    assert disk_id is not None
-    return disk_id
 
 
 def locate(store: Store, place: Place) -> int:
