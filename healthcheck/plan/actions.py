@@ -119,10 +119,11 @@ def choose(
     if allotted is not None:
         due.sort(key=lambda concern: concern.disk.last.id not in allotted)
         room = sum(concern.disk.last.id in allotted for concern in due)
-    work, backlog, held, watch = (
+    work, backlog, held = (
         sorted(concerns, key=lambda concern: concern.rank)
-        for concerns in (due[:room], due[room:], held, watch)
+        for concerns in (due[:room], due[room:], held)
     )
+    watch.sort(key=lambda concern: concern.rank[1:])
     safety = judge.in_turn([c.disk for c in work], [c.disk for c in (*backlog, *held)])
 
     def actions(concerns: Sequence[Concern]) -> tuple[Action, ...]:
@@ -140,6 +141,9 @@ def _after_their_turn(concerns: Sequence[Concern], safety: Mapping[int, Safety])
 
     def position(concern: Concern) -> tuple[tuple[int, float, str], bool]:
         first = by_id.get(safety[concern.disk.last.id].after or -1)
+        if first and concern.cause == "failed":
+            # Every group gets its first failed disk seen to before any gets its second.
+            return (concern.tier, 1 - concern.weight, concern.disk.last.serial_key), True
         if first and first.tier == concern.tier and first.rank > concern.rank:
             return first.rank, True
         return concern.rank, False

@@ -35,7 +35,7 @@ def verdict(
     extras = [
         count(exposed, "RAID group is", "RAID groups are") + " exposed" if exposed else "",
         count(findings, "finding needs", "findings need") + " a look" if findings else "",
-        count(held, "swap is", "swaps are") + " in backlog or deferred" if held else "",
+        count(held, "swap is", "swaps are") + " put off" if held and not work else "",
     ]
     advice = "; ".join(filter(None, [_swaps(work), series([e for e in extras if e])])) + "."
     if doubts := _doubts(coverage, unjudged):
