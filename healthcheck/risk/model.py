@@ -15,6 +15,7 @@ from healthcheck.risk.samples import Estimate, failures_in
 from healthcheck.risk.scorecard import Scorecard, fit_scorecard
 
 _PAPER_HEALTHY_ROWS = 100_000
+_TAIL = logit([0.01, 0.03])
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Recipe:
     # The forests' say in the log-odds, half of which they have earned at `half_trust` failures.
     forest_share: float = 0.6
     half_trust: int = 30
+    # The draws hold few low-risk disks, so there the forests keep only this much of their say.
+    tail_share: float = 0.2
 
 
 def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed: int) -> Estimate:
@@ -76,7 +79,8 @@ def fit_intensity(samples: pd.DataFrame, prior: Scorecard, recipe: Recipe, seed:
     def blend(odds: Floats, columns: Floats) -> Floats:
         # A leaf with no failure in it is not proof of safety, so the forests' say is bounded.
         voted = logit(forests.predict_proba(columns)[:, 1])
-        blended: Floats = odds + share * np.clip(voted - odds, -2, 2)
+        say = share * np.interp(odds, _TAIL, (recipe.tail_share, 1))
+        blended: Floats = odds + say * np.clip(voted - odds, -2, 2)
         return blended
 
     shift = level_shift(blend(odds, columns), samples)

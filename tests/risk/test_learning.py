@@ -64,7 +64,8 @@ def test_shuffled_labels_give_chance_results(site):
         return past.assign(**labels.set_axis(past.index))
 
     assert skill(past) > 20
-    assert np.mean([skill(shuffled(seed)) for seed in range(5)]) == pytest.approx(1, abs=0.3)
+    # Noise can raise an error's coefficient but not make it negative, so chance is a little over 1.
+    assert 0.7 < np.mean([skill(shuffled(seed)) for seed in range(5)]) < 1.6
 
 
 def test_weight_moves_from_the_starter_as_failures_accumulate(tmp_path):
@@ -149,3 +150,15 @@ def test_each_method_can_be_selected_and_only_the_papers_carries_a_warning(site,
         scores, card = scored(store, 238, method=method)
     assert {score.method for score in scores.values() if score.risk is not None} == {method}
     assert any("not probabilities" in line for line in card["warnings"]) == (method == "paper")
+
+
+def test_the_forests_learn_what_the_scorecard_has_no_term_for(store):
+    def silent(disk):
+        hours = disk.counters["power_on_hours"] // 2 + 20_000 * bool(disk.events)
+        return replace(disk, counters={**CLEAN, "power_on_hours": hours})
+
+    probes = [probe("old", power_on_hours=35_000), probe("young", power_on_hours=5000)]
+    write(store, [*map(silent, population()), *probes])
+    plain, full = scored(store, 238, method="scorecard")[0], scored(store, 238)[0]
+    assert plain["old"].risk == plain["young"].risk
+    assert full["old"].risk > 2 * full["young"].risk
