@@ -78,9 +78,7 @@ class Bench:
         there = measure(*HEALTHCHECK, "--home", home, "export", out, runs=1, before=self.clear)
         size = sum(path.stat().st_size for path in out.rglob("*.parquet"))
         back = measure(*HEALTHCHECK, "--home", self.scratch / "home", "import", out, runs=1)
-        print(
-            f"| Export, 3.6 million readings, {size / 1e6:.0f} MB | {there} | import {back} | |"
-        )
+        print(f"| Export, 3.6 million readings, {size / 1e6:.0f} MB | {there} | import {back} | |")
 
 
 def _query(home: Path, sql: str) -> int | str:

@@ -1,7 +1,7 @@
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import labelled, say, warn
+from healthcheck.cli.common import actor, labelled, say, warn
 from healthcheck.home import Home
 
 
@@ -18,7 +18,7 @@ def command(home: Home, serial: str) -> None:
     from healthcheck.plan.ledger import resolve
 
     with home.write() as store:
-        result = check(store, home.settings, resolve(store, serial))
+        result = check(store, home.settings, resolve(store, serial), actor())
     safety, location, last = result.safety, result.location, result.disk.last
     facts = {
         "Disk": f"{last.serial}, {last.model}, {result.disk.state}",

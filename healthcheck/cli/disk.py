@@ -27,12 +27,14 @@ def command(home: Home, serial: str, every_day: bool, bundle: Path | None) -> No
     from healthcheck.plan.ledger import resolve
     from healthcheck.report.biography import biography, describe
     from healthcheck.report.evidence import write_bundle
+    from healthcheck.store import checks
     from healthcheck.store.fleet import history
 
     with home.read() as store, store.snapshot():
         life = biography(store, home.settings, resolve(store, serial))
         last = life.disk.last
         days = history(store, last.id, _COUNTERS, last.first_day, last.day)
+        asked = checks.of_disk(store, last.id)
         if bundle:
             write_bundle(store, life.disk, labelled(describe(life)), bundle)
             return say(str(bundle))
@@ -57,6 +59,9 @@ def command(home: Home, serial: str, every_day: bool, bundle: Path | None) -> No
                 for entry in life.entries
             ),
         )
+    if asked:
+        say()
+        table(("checked", "answer", "by"), ((clock.stamp(at), *rest) for at, *rest in asked))
     shown = [
         row
         for before, row in zip([(), *days], days, strict=False)

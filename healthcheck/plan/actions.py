@@ -18,6 +18,7 @@ Status = Literal["new", "open", "overdue", "deferred"]
 _LOYALTY = 2
 # A disk is watched from this share of the risk that gets it replaced.
 _WATCH_SHARE = 0.2
+_HALF_SWAPPED = "The RAID layer has stopped using it: finish the swap, or record its failure."
 _FAILED_BY = {
     "drive": "The drive reported its own failure on {}.",
     "raid": "The RAID layer marked it faulty on {}.",
@@ -95,6 +96,8 @@ def choose(
             continue
         if disk.failure:
             due.append(_failed(disk))
+        elif judge.groups.is_faulty(disk) and disk_id not in excused:
+            due.append(Concern(disk, "at_risk", "observed", None, _HALF_SWAPPED, weight=1))
         elif score and (
             score.tier in ("replace", "watch") or (score.risk or 0) >= threshold * _WATCH_SHARE
         ):

@@ -11,7 +11,7 @@ from healthcheck.plan.ledger import LedgerError
 from healthcheck.plan.location import Location
 from healthcheck.plan.planner import last_run, make_plan
 from healthcheck.plan.safety import Safety
-from healthcheck.store import paths, raid
+from healthcheck.store import checks, paths, raid
 from healthcheck.store.database import Store
 
 # An array that we cannot poll must have sent its state this recently.
@@ -29,7 +29,7 @@ class Check:
     troubles: tuple[str, ...]
 
 
-def check(store: Store, settings: Settings, disk_id: int) -> Check:
+def check(store: Store, settings: Settings, disk_id: int, actor: str) -> Check:
     known = load_fleet(store, settings, clock.now(), [disk_id]).disks.get(disk_id)
     if known is None:
         raise LedgerError("that disk has no reading up to now")
@@ -57,6 +57,7 @@ def check(store: Store, settings: Settings, disk_id: int) -> Check:
         )
     if disk.successor:
         safety = Safety("wait", f"It was already swapped: its slot now holds {disk.successor}.")
+    checks.add(store, disk_id, clock.now(), safety.answer, actor)
     sure = not (location.conflict or disk.successor)
     locate = paths.locate_command(store, disk_id) if sure else None
     return Check(disk, location, safety, locate, tuple(troubles))

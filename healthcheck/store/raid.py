@@ -8,7 +8,7 @@ import orjson
 
 from collectors.records import Group, Member
 from healthcheck.clock import DAY, SKEW
-from healthcheck.store import events
+from healthcheck.store import checks, events
 from healthcheck.store.database import Store, among, content_id
 
 INCIDENT_DISKS = 5
@@ -44,7 +44,10 @@ def add_state(
             (array, host, layer, at, layout_id),
         )
         faulty = {m.disk_id for g in groups or () for m in g.members if m.state == "faulty"}
-        for disk_id in _failed_alone(store, faulty - {None}, at // DAY):
+        # Copying a disk to a spare or pulling it also makes it faulty, and that is no failure.
+        for disk_id in _failed_alone(
+            store, faulty - {None} - checks.being_swapped(store, at), at // DAY
+        ):
             events.observe_failure(store, disk_id, at // DAY, "raid")
 
 

@@ -1,7 +1,10 @@
 import pytest
 
+from healthcheck import clock
+from healthcheck.report.issue import on_demand
 from tests.collect import samples
 from tests.collect.standin import Host, configure
+from tests.estate import answers, listed
 
 NODES = ["sda", "sdb", "sdc", "sdd"]
 
@@ -40,3 +43,18 @@ def test_the_slot_of_a_swapped_disk_is_never_lit(host, run):
     shown = run("check", "DISK1", status=1).stdout
     assert "now holds FRESH1" in shown
     assert "Locate" not in shown
+
+
+@pytest.mark.parametrize(("checked", "state"), [(True, "working"), (False, "failed")])
+def test_a_member_made_faulty_by_its_own_swap_is_no_failure_but_stays_listed(
+    host, home, run, checked, state
+):
+    host.add("sdb", samples.ata("SOUND1"), slot=1)
+    run("collect")
+    if checked:
+        run("check", "SOUND1")
+    host.md("md0", "raid6", ["sda1", "sdb1(F)", "sdc1", "sdd1"])
+    run("collect")
+    assert listed(run)["SOUND1"]["state"] == state
+    assert answers(on_demand(home, clock.today()).plan) == {"SOUND1": "safe"}
+    assert ("checked" in run("disk", "SOUND1").stdout) == checked

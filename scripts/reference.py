@@ -1,0 +1,37 @@
+"""Rewrites the generated pages: docs/commands.md and docs/configuration.md."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from healthcheck.cli.main import healthcheck
+from healthcheck.config.describe import reference
+
+_INTRODUCTION = """# Commands
+
+Results go to standard output, and progress and problems to standard error. For shell completion,
+add this to `~/.bashrc`, or the same with `zsh_source` to `~/.zshrc`:
+
+```sh
+eval "$(_HEALTHCHECK_COMPLETE=bash_source healthcheck)"
+```
+"""
+
+
+def _sections(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
+    context = click.Context(command, parent, name, terminal_width=96, max_content_width=96)
+    yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
+    if isinstance(command, click.Group):
+        for verb in command.list_commands(context):
+            yield from _sections(command.get_command(context, verb), verb, context)
+
+
+def commands() -> str:
+    return "\n".join([_INTRODUCTION, *_sections(healthcheck, "healthcheck", None)])
+
+
+if __name__ == "__main__":
+    docs = Path(__file__).parents[1] / "docs"
+    (docs / "commands.md").write_text(commands(), encoding="utf-8")
+    (docs / "configuration.md").write_text(reference(), encoding="utf-8")
