@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
+from collectors.errors import HealthcheckError
 from healthcheck import clock
-from healthcheck.cli.common import Day, say, suggest_as_of
+from healthcheck.cli.common import Day, finish, say, suggest_as_of
 from healthcheck.home import Home
 
 
@@ -17,6 +18,7 @@ from healthcheck.home import Home
     type=click.Path(file_okay=False, path_type=Path),
     help="Where to write. Default: reports/on-demand in the home.",
 )
+@click.option("--email", is_flag=True, help="Also mail it. Each team gets only its own part.")
 @click.pass_obj
 def command(
     home: Home,
@@ -24,6 +26,7 @@ def command(
     arrays: tuple[str, ...],
     sites: tuple[str, ...],
     out: Path | None,
+    email: bool,
 ) -> None:
     """Write a report now, and leave the ledger alone.
 
@@ -33,9 +36,17 @@ def command(
     from healthcheck.report.issue import on_demand, output_folder
     from healthcheck.report.model import Scope
 
+    if email and not home.settings.email.host:
+        raise HealthcheckError(f"--email needs an [email] host in {home.config_file}")
     folder = output_folder(home, out)
     report = on_demand(home, as_of or clock.today(), Scope(arrays, sites))
-    write_files(render_files(report), folder)
+    files = render_files(report)
+    write_files(files, folder)
     say(report.verdict)
     say(str(folder / "report.pdf"))
     suggest_as_of(report)
+    if email:
+        from healthcheck.mail.delivery import deliver
+        from healthcheck.service.weekly import queue_report
+
+        finish(queue_report(home, report, files) + deliver(home, at_once=True), anything_kept=True)

@@ -7,7 +7,7 @@ from typing import Literal
 from healthcheck.clock import stamp, to_date
 from healthcheck.config.plan import PlanSettings
 from healthcheck.plan.fleet import Disk, Fleet
-from healthcheck.plan.ledger import Deferral, Ledger, action_key, monday_of
+from healthcheck.plan.ledger import Deferral, Ledger, action_key
 from healthcheck.plan.location import Location
 from healthcheck.plan.safety import Judge, Safety
 from healthcheck.store.runs import Score
@@ -196,7 +196,7 @@ def _action(
     status: Status = "open"
     if deferral and not deferral.ended:
         status = "deferred"
-    elif opened is None or opened >= monday_of(today):
+    elif opened is None or opened >= ledger.monday:
         status = "new"
     elif asked is not None and today - asked >= settings.overdue_days:
         status = "overdue"

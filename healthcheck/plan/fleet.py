@@ -66,11 +66,23 @@ def load_fleet(
         serials = None if disk_ids is None else [last.serial_key for last in readings]
         listings = inventory.as_of(store, moment // DAY, serials)
         entries = events.standing(store, moment // DAY)
-        polls = fleet.host_polls(store, moment)
+        polls = _current_hosts(fleet.host_polls(store, moment), settings)
         disks = _observe(readings, listings, entries, polls, settings, moment)
         disks |= _swapped(store, disks.values())
     disks |= _gone_from_history(disks.values(), moment // DAY)
     return Fleet(moment, disks, entries, polls, listings)
+
+
+def _current_hosts(polls: Sequence[HostPoll], settings: Settings) -> list[HostPoll]:
+    """Without the hosts that were taken out of a polled array's configuration."""
+    newest = {poll.array: poll.at for poll in sorted(polls, key=lambda poll: poll.at)}
+
+    def dropped(poll: HostPoll) -> bool:
+        array = settings.fleet.get(poll.array)
+        listed = array is None or array.transport == "push" or poll.host in array.hosts
+        return not listed and poll.at < newest[poll.array]
+
+    return [poll for poll in polls if not dropped(poll)]
 
 
 def _observe(

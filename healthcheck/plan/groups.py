@@ -44,24 +44,33 @@ class Groups:
         self.all: list[Seen] = []
         self.unclear_hosts: dict[tuple[str | None, str | None], str] = {}
         self.members: dict[int | None, list[tuple[Seen, Member]]] = defaultdict(list)
-        for state in states:
+        for state in sorted(states, key=lambda state: -state.at):
             if not state.understood:
                 self.unclear_hosts[state.array, state.host] = state.layer
             for group in state.groups:
                 known = group if state.understood else replace(group, state="unknown")
-                self.all.append(seen := Seen(state.array, state.host, state.at, known))
-                for member in group.members:
-                    self.members[member.disk_id].append((seen, member))
+                seen = Seen(state.array, state.host, state.at, known)
+                if not self._superseded(seen):
+                    self.all.append(seen)
+                    for member in group.members:
+                        self.members[member.disk_id].append((seen, member))
+
+    def _superseded(self, old: Seen) -> bool:
+        """A host that fell silent gives way once another has had one of its disks for a day."""
+        if not self.all or self.all[0].at - old.at < STATE_MAX_AGE:
+            return False
+        return any(
+            seen.at - old.at >= STATE_MAX_AGE and (seen.array, seen.host) != (old.array, old.host)
+            for member in old.group.members
+            if member.disk_id is not None
+            for seen, _ in self.members.get(member.disk_id, ())
+        )
 
     def of(self, disk: Disk) -> list[tuple[Seen, Member]]:
-        """Its seats. A host that fell silent gives way once another has had the disk for a day."""
-        seats = self.members.get(disk.last.id, [])
-        newest = max((seen.at for seen, _ in seats), default=0)
-        hosts = {(seen.array, seen.host) for seen, _ in seats if newest - seen.at < STATE_MAX_AGE}
-        return [(seen, member) for seen, member in seats if (seen.array, seen.host) in hosts]
+        return self.members.get(disk.last.id, [])
 
     def is_faulty(self, disk: Disk) -> bool:
-        return any(member.state == "faulty" for _, member in self.members.get(disk.last.id, ()))
+        return any(member.state == "faulty" for _, member in self.of(disk))
 
 
 def why_lost(member: Member, disks: Mapping[int, Disk]) -> str | None:

@@ -53,15 +53,16 @@ def monday_of(day: int) -> int:
 
 
 class Ledger:
-    """A read-only view, as of the fleet's day."""
+    """A read-only view as of a day, which east of Greenwich may be ahead of the fleet's."""
 
-    def __init__(self, store: Store, fleet: Fleet) -> None:
-        self.weeks = weeks.issued(store, fleet.day)
+    def __init__(self, store: Store, fleet: Fleet, day: int) -> None:
+        self.monday = monday_of(day)
+        self.weeks = weeks.issued(store, day)
         self.advice: dict[int, dict[int, Advice]] = defaultdict(dict)
-        for advice in weeks.advice(store, fleet.day):
+        for advice in weeks.advice(store, day):
             self.advice[advice.monday][advice.disk_id] = advice
         self.current = self.advice[self.weeks[-1].monday] if self.weeks else {}
-        earlier = [week for week in self.weeks if week.monday < monday_of(fleet.day)]
+        earlier = [week for week in self.weeks if week.monday < self.monday]
         self.last_week = earlier[-1] if earlier else None
         entries = {e.disk_id: e for e in fleet.events if e.kind == "deferred"}
         self.deferrals = {

@@ -100,7 +100,7 @@ def _plan(
     moment = clock.moment_of(as_of)
     with store.snapshot():
         fleet = load_fleet(store, settings, moment, disk_ids)
-        ledger = Ledger(store, fleet)
+        ledger = Ledger(store, fleet, clock.to_day(as_of))
         groups = Groups(raid.states(store, moment, None if arrays is None else set(arrays)))
         found = findings.find(store, fleet, groups, settings.plan, ledger.due_since(fleet))
     judge = Judge(fleet, groups, Locator(fleet, settings))

@@ -106,9 +106,11 @@ class Judge:
             return Safety("safe", f"It is an idle spare of {seen}.", seen.at)
         if group.state == "failed":
             return Safety("wait", f"{seen} has failed: recovery may need this disk as it is.")
+        if me.state == "missing":
+            return Safety("unchecked", f"{seen} has it offline, and may need it back.")
         if me.state != "faulty" and group.state in ("degraded", "rebuilding"):
             return Safety("wait", f"{seen} is {group.state}: let it recover first.")
-        if group.state == "unknown" or me.state in ("unknown", "missing"):
+        if group.state == "unknown" or me.state == "unknown":
             return Safety("unchecked", f"The state of {seen} is unknown.")
         others = [m for m in group.members if m.state != "spare" and m is not me]
         if not group.tolerates or any(m.span >= len(group.tolerates) for m in (me, *others)):

@@ -23,8 +23,9 @@ from healthcheck.store import allotment, runs, weeks
 from healthcheck.store.database import Store, StoreError
 from healthcheck.store.weeks import Advice, ListName, Week
 
-# Called inside the transaction that issues the week, with the report and its files.
-OnIssue = Callable[[Store, Report, Mapping[str, bytes]], None]
+# Given the report and its files, does its slow work and returns what is to be called inside the
+# transaction that issues the week.
+OnIssue = Callable[[Report, Mapping[str, bytes]], Callable[[Store], None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,7 @@ def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issu
     )
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     sums = "".join(f"{digest}  {name}\n" for name, digest in hashes.items())
+    alongside = on_issue(report, files) if on_issue else None
     with home.write() as store, store.write():
         if week := weeks.find(store, monday):
             return Issued(week, folder, None)
@@ -107,8 +109,8 @@ def issue_week(home: Home, as_of: date, on_issue: OnIssue | None = None) -> Issu
             orjson.dumps(hashes).decode(),
         )
         weeks.add(store, week, _advice(report, monday))
-        if on_issue:
-            on_issue(store, report, files)
+        if alongside:
+            alongside(store)
     return Issued(week, folder, report)
 
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from collectors.records import FAILED, Group, Member
 from healthcheck.home import Home
-from healthcheck.store import raid
+from healthcheck.report.build import build_report
+from healthcheck.store import polls, raid
 from tests.estate import Site, answers, noon, serials
 
 LEVELS = {
@@ -200,3 +201,13 @@ def test_no_safe_is_unsafe(tmp_path_factory):
 
     check()
     assert len(called_safe) > 60
+
+
+def test_a_host_that_was_replaced_has_no_say_and_is_no_gap(site):
+    site.poll(-5, DISKS)
+    raid.add_state(site.store, "a1", "old", "zfs", noon(-5), [site.group(DISKS, state="degraded")])
+    polls.add(site.store, polls.Poll("a1", "old", noon(-4), "unreachable", "", 0))
+    site.poll(0, DISKS)
+    site.raid(0, site.group(DISKS))
+    report = build_report(site.store, site.plan(0, {"A": 0.5}, arrays=[{"name": "a1"}]))
+    assert (answers(report.plan), report.exposures, report.gaps) == ({"A": "safe"}, (), ())
