@@ -17,6 +17,8 @@ _FAMILIES = {
 }
 _MEDIA = ("pending", "uncorrectable", "reallocated")
 _TYPICAL_AGE_DAYS = 1000
+# Beyond this a count says no more, and is as likely to be a misreading.
+_MOST_ERRORS = 100_000
 _RISES = tuple(f"rises_{life}" for life in HALF_LIVES)
 
 
@@ -80,6 +82,7 @@ def _family(signals: pd.DataFrame, counters: tuple[str, ...]) -> dict[str, Float
         return [signals[f"{name}.{part}"].to_numpy() for name in counters]
 
     largest = {
-        part: np.nan_to_num(np.fmax.reduce(across(part))) for part in ("level", "growth", *_RISES)
+        part: np.nan_to_num(np.fmax.reduce(across(part))).clip(max=_MOST_ERRORS)
+        for part in ("level", "growth", *_RISES)
     }
     return {**largest, "since": np.min(across("since"), axis=0)}

@@ -51,7 +51,7 @@ def evidence(signals: Mapping[Any, Any], kind: str) -> str:
         elif level > now:
             steady.append(f"{name} {level:,.0f} before the counter fell to {now:,.0f}")
         elif level > 0:
-            quiet = min(signals[f"{counter}.since"], signals["watched"])
+            quiet = min(signals[f"{counter}.since"], signals[f"{counter}.watched"])
             since = f", no rise in {_days(quiet)}" if quiet else " at its first reading"
             steady.append(f"{name} {level:,.0f}{since}")
     return "; ".join((growing + steady)[:_MOST_COUNTERS])

@@ -80,13 +80,13 @@ class Trace:
         return values
 
     def first_day(self, disks: Indices, days: Indices) -> Floats:
-        row = self._row(disks, days)
-        return np.where(row > 0, self._day[self._start[row]], np.nan)
+        return self._first_day(self._row(disks, days))
 
     def trend(self, disks: Indices, days: Indices) -> dict[str, Floats]:
-        """What was known of each disk on each day. Only `level` and `now` can be blank."""
+        """What was known on each day. If nothing, `now`, `level` and `watched` are blank."""
         row = self._row(disks, days)
         trend = {"now": self._value[row], "level": self._level[row]}
+        trend["watched"] = days - self._first_day(row)
         # Nearly every disk has never moved, so the rest is worked out for the few that have.
         moved = np.flatnonzero(self._gained[row] > 0)
         row, disks, days = row[moved], disks[moved], days[moved]
@@ -121,6 +121,9 @@ class Trace:
     def _row(self, disks: Indices, days: Indices) -> Indices:
         row = np.searchsorted(self._key, disks << _DAY_BITS | np.maximum(days, 0), "right") - 1
         return np.where(self._disk[row] == disks, row, 0)
+
+    def _first_day(self, row: Indices) -> Floats:
+        return np.where(row > 0, self._day[self._start[row]], np.nan)
 
     def _fade(self, days: Floats | Indices) -> Floats:
         faded: Floats = np.exp2(-days[:, None] / self._half_lives)
