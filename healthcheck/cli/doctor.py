@@ -74,6 +74,12 @@ def _hosts(home: Home) -> Iterator[Result]:
             yield "note" if bad else "ok", f"{where}: {found}; RAID: {layers}"
 
 
+def _mail(home: Home) -> Iterator[Result]:
+    from healthcheck.mail.checkup import check_mail
+
+    return check_mail(home.settings, click.get_current_context().params["send_test_mail"])
+
+
 def _pdf(home: Home) -> Iterator[Result]:
     try:
         from weasyprint import HTML
@@ -90,6 +96,7 @@ CHECKS = [
     Check("configuration", _configuration),
     Check("database", _database, needs_settings=False),
     Check("hosts", _hosts),
+    Check("mail", _mail),
     Check("pdf", _pdf, needs_settings=False),
 ]
 
@@ -101,8 +108,9 @@ CHECKS = [
     type=click.Choice([check.name for check in CHECKS]),
     help="Leave out a check.",
 )
+@click.option("--send-test-mail", is_flag=True, help="Send a test message to every recipient.")
 @click.pass_obj
-def command(home: Home, skip: tuple[str, ...]) -> None:
+def command(home: Home, skip: tuple[str, ...], send_test_mail: bool) -> None:
     """Check the configuration and all that it relies on.
 
     Each host is polled, and nothing is stored. The exit status is 1 if any check fails.

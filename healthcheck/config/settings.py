@@ -8,9 +8,12 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from collectors.errors import HealthcheckError
 from healthcheck.config.arrays import ArrayDefaults, ArraySettings, CollectSettings, check_fleet
+from healthcheck.config.mail import EmailSettings
 from healthcheck.config.model import ModelSettings
 from healthcheck.config.plan import EnclosureSettings, PlanSettings, ReportSettings, StockSettings
 from healthcheck.config.section import Section
+from healthcheck.config.service import ScheduleSettings
+from healthcheck.config.web import WebSettings
 
 
 class ConfigError(HealthcheckError):
@@ -32,6 +35,13 @@ class Settings(Section):
         (), description="Chassis labels and slot numbering. The first match applies."
     )
     stock: tuple[StockSettings, ...] = Field((), description="Spare disks on the shelf.")
+    email: EmailSettings = Field(default_factory=EmailSettings, description="Mail.")
+    schedule: ScheduleSettings = Field(
+        default_factory=ScheduleSettings, description="When `serve` and `jobs --run` do things."
+    )
+    web: WebSettings = Field(
+        default_factory=WebSettings, description="The dashboard. A change needs a restart."
+    )
 
     @field_validator("arrays")
     @classmethod

@@ -1,0 +1,82 @@
+import click
+
+from collectors.errors import HealthcheckError
+from healthcheck import clock
+from healthcheck.cli.common import finish, say, table, warn
+from healthcheck.home import Home
+
+
+@click.command("jobs")
+@click.option("--run", is_flag=True, help="Run what is due and send the mail, as `serve` does.")
+@click.option(
+    "--retry", is_flag=True, help="As --run, but try failed jobs and refused mail again at once."
+)
+@click.pass_obj
+def command(home: Home, run: bool, retry: bool) -> None:
+    """Show the scheduled jobs and the outbox, or run what is due.
+
+    For cron or a systemd timer, call `jobs --run` every few minutes. Each job still runs only once
+    for its period.
+    """
+    if run or retry:
+        _run(home, retry)
+    else:
+        _show(home)
+
+
+def _run(home: Home, retry: bool) -> None:
+    from healthcheck.mail.delivery import EXPIRES_AFTER, deliver
+    from healthcheck.service.locks import BusyError
+    from healthcheck.service.runner import raise_alarm, run_due
+    from healthcheck.store import outbox
+
+    try:
+        attempts = run_due(home, at_once=retry)
+    except BusyError as error:
+        attempts = []
+        warn(f"No job was started: {error}.")
+    except HealthcheckError as error:
+        raise_alarm(home, "the schedule has stopped", f"No job can run: {error}")
+        raise
+    for attempt in attempts:
+        say(f"{attempt.name} {attempt.state}: {attempt.detail}")
+    if retry:
+        with home.write() as store:
+            outbox.revive_refused(store, clock.now() - EXPIRES_AFTER)
+    problems = deliver(home, at_once=retry)
+    failed = [f"The {a.name} job failed." for a in attempts if a.state == "failed"]
+    finish(failed + problems, anything_kept=not failed)
+
+
+def _show(home: Home) -> None:
+    from healthcheck.service.status import service_status
+
+    with home.read() as store:
+        status = service_status(store, home.settings)
+    table(
+        ("job", "state", "last success", "latest result"),
+        (
+            (
+                job.name,
+                job.state,
+                job.succeeded_at and clock.stamp(job.succeeded_at),
+                job.last and job.last.detail,
+            )
+            for job in status.jobs
+        ),
+    )
+    say(f"\nNext report: {clock.stamp(status.next_report)}")
+    if status.mail:
+        say()
+        table(
+            ("queued", "to", "state", "subject or trouble"),
+            (
+                (
+                    clock.stamp(mail.queued_at),
+                    mail.recipient,
+                    mail.state,
+                    mail.detail or mail.subject,
+                )
+                for mail in status.mail
+            ),
+        )

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import click
+
+from collectors.errors import HealthcheckError
+from healthcheck.cli.common import say, warn
+from healthcheck.home import Home
+
+
+@click.command("restore")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.pass_obj
+def command(home: Home, path: Path) -> None:
+    """Put a backup in the home, and keep what it displaces.
+
+    Stop the service first. The backup is checked before anything changes. If PATH is a folder,
+    its newest backup is used.
+    """
+    from healthcheck.service.restore import restore
+
+    if path.is_dir():
+        found = [*path.glob("healthcheck-*.zip"), *path.glob("daily-*.zip")]
+        if not found:
+            raise HealthcheckError(f"there is no backup in {path}")
+        path = max(found, key=lambda file: file.stat().st_mtime)
+    restored = restore(home, path)
+    say(f"Restored {path}, made at {restored.made}, to {home.path}.")
+    if restored.kept:
+        say(f"What it replaced is kept in {restored.kept}.")
+    warn("Users and tokens are as they were then: remove again any that you have removed since.")

@@ -1,0 +1,1 @@
+"""Reports, notices and alerts as mail, and the outbox that delivers them."""

@@ -1,0 +1,62 @@
+"""One message from a pair of templates."""
+
+import mimetypes
+from collections.abc import Mapping, Sequence
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, make_msgid, parseaddr
+from textwrap import shorten
+
+from healthcheck.config.settings import Settings
+from healthcheck.report.render import environment
+from healthcheck.store.outbox import Letter
+
+_SUBJECT_LENGTH = 240
+# Seven bits pass through every relay unchanged.
+_POLICY = SMTP.clone(cte_type="7bit")
+
+
+def compose(
+    settings: Settings,
+    key: str,
+    to: Sequence[str],
+    subject: str,
+    *,
+    template: str,
+    context: Mapping[str, object],
+    simulated: bool = False,
+    attachments: Mapping[str, bytes] | None = None,
+) -> Letter:
+    env = environment(settings.report)
+    text, html = (
+        env.get_template(f"mail/{template}.{kind}").render(context, simulated=simulated)
+        for kind in ("txt", "html")
+    )
+    subject = f"{'[Simulated] ' * simulated}{settings.report.name}: {subject}"
+    message = envelope(settings, to, subject, text)
+    message.add_alternative(html, subtype="html")
+    for name, content in (attachments or {}).items():
+        main, sub = (mimetypes.guess_type(name)[0] or "application/octet-stream").split("/")
+        charset = {"charset": "utf-8"} if main == "text" else {}
+        message.add_attachment(content, maintype=main, subtype=sub, filename=name, params=charset)
+    return seal(key, message)
+
+
+def envelope(settings: Settings, to: Sequence[str], subject: str, text: str) -> EmailMessage:
+    sender = settings.email.sender or ""
+    # An array's name stays text: it can neither break the line nor pose as an encoded word.
+    plain = "".join(c if c.isprintable() else " " for c in subject).replace("=?", "= ?")
+    message = EmailMessage(_POLICY)
+    message["Subject"] = shorten(plain, _SUBJECT_LENGTH, placeholder=" …")
+    message["From"] = sender
+    message["To"] = ", ".join(to)
+    message["Date"] = formatdate(usegmt=True)
+    message["Message-ID"] = make_msgid(domain=parseaddr(sender)[1].rpartition("@")[2])
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(text)
+    return message
+
+
+def seal(key: str, message: EmailMessage) -> Letter:
+    recipients = tuple(dict.fromkeys(address.addr_spec for address in message["To"].addresses))
+    return Letter(key, str(message["Subject"]), recipients, message.as_bytes())

@@ -1,0 +1,1 @@
+"""Running unattended: the schedule, its jobs, backups and accounts."""

@@ -1,0 +1,136 @@
+"""The scheduled jobs, in the order in which they run: when each is due, and what it does.
+
+A job's period names one piece of its work, such as a week. None means that it has nothing to do.
+Each imports what it needs when it runs, in a process of its own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+
+from collectors.errors import HealthcheckError
+from healthcheck import clock
+from healthcheck.config.settings import Settings
+from healthcheck.home import Home
+from healthcheck.plan.planner import current_run, last_run, make_plan, run_key
+from healthcheck.service import calendar
+from healthcheck.store import fleet, jobs, outbox, retention, runs, weeks
+from healthcheck.store.database import Store, content_id
+from healthcheck.words import count
+
+_RECORDS_KEPT = 35 * clock.DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """`rest` is the least time between two runs, for jobs that every push would set off."""
+
+    name: str
+    period: Callable[[Store, Settings, int], str | None]
+    work: Callable[[Home, str], str]
+    rest: int = 0
+
+
+def _has_readings(store: Store) -> bool:
+    return bool(fleet.revision(store)[0])
+
+
+def _poll_period(store: Store, settings: Settings, now: int) -> str | None:
+    polled = any(array.transport != "push" for array in settings.fleet.values())
+    return clock.iso(calendar.last_poll_time(settings.schedule, now)) if polled else None
+
+
+def _poll(home: Home, period: str) -> str:
+    from healthcheck.ingest.polling import collect
+
+    with home.write() as store:
+        summaries = collect(store, home.settings).values()
+    read = sum(len(summary.disk_ids) for summary in summaries)
+    complete = sum(summary.complete for summary in summaries)
+    problems = [problem for summary in summaries for problem in summary.problems]
+    if problems and not read:
+        raise HealthcheckError("no disk could be read: " + "; ".join(problems[:5]))
+    return f"read {count(read, 'disk')}; {complete:,} of {len(summaries):,} arrays answered in full"
+
+
+def _week_period(store: Store, settings: Settings, now: int) -> str | None:
+    # A new site's first week is not spent on a report of nothing.
+    monday = calendar.report_times(settings.schedule, now)[0].date()
+    return monday.isoformat() if _has_readings(store) else None
+
+
+def _weekly(home: Home, period: str) -> str:
+    from healthcheck.service.weekly import issue_with_mail
+
+    issued, _ = issue_with_mail(home, calendar.day_within(date.fromisoformat(period)))
+    return f"{'issued' if issued.report else 'had already issued'} the week of {period}"
+
+
+def _score_period(store: Store, settings: Settings, now: int) -> str | None:
+    key = run_key(store, settings, clock.today())
+    if runs.find(store, key) is not None or not _has_readings(store):
+        return None
+    # Scores that were dropped since, and are wanted again, are new work.
+    return f"{key}-{runs.latest(store, now // clock.DAY)}"
+
+
+def _score(home: Home, period: str) -> str:
+    today = clock.today()
+    with home.read() as store, store.snapshot():
+        run, key = current_run(store, home.settings, today), run_key(store, home.settings, today)
+    with home.write() as store:
+        runs.save(store, run, key)
+    return f"scored {count(len(run.scores), 'disk')}"
+
+
+def _notice_period(store: Store, settings: Settings, now: int) -> str | None:
+    if not (settings.email.host and settings.email.notices and weeks.issued(store)):
+        return None
+    # An array falls silent with no write at all, so the hour counts too.
+    return f"{now // clock.HOUR}-{content_id(fleet.revision(store)):x}"
+
+
+def _notices(home: Home, period: str) -> str:
+    from healthcheck.mail.notices import queue_notices
+    from healthcheck.report.build import build_report
+
+    today = clock.today()
+    with home.write() as store:
+        with store.snapshot():
+            plan = make_plan(store, home.settings, today, last_run(store, today))
+            report = build_report(store, plan)
+        return count(queue_notices(store, report), "new event")
+
+
+def _day_period(store: Store, settings: Settings, now: int) -> str | None:
+    day = calendar.backup_times(settings.schedule, now)[0].date()
+    return day.isoformat() if _has_readings(store) else None
+
+
+def _retention(home: Home, period: str) -> str:
+    now = clock.now()
+    with home.write() as store, store.write():
+        retention.prune(store, now)
+        jobs.prune(store, now - _RECORDS_KEPT)
+        outbox.prune(store, now - _RECORDS_KEPT)
+    return "thinned old polls, jobs and mail"
+
+
+def _backup_period(store: Store, settings: Settings, now: int) -> str | None:
+    return _day_period(store, settings, now) if settings.schedule.backups_kept else None
+
+
+def _backup(home: Home, period: str) -> str:
+    from healthcheck.service.backup import daily_backup
+
+    return f"wrote {daily_backup(home, period)}"
+
+
+JOBS = (
+    Job("poll", _poll_period, _poll),
+    Job("weekly", _week_period, _weekly),
+    Job("score", _score_period, _score, rest=300),
+    Job("notices", _notice_period, _notices, rest=120),
+    Job("retention", _day_period, _retention),
+    Job("backup", _backup_period, _backup),
+)

@@ -1,0 +1,97 @@
+"""Runs each job that is due, once. A failure is recorded, mailed, and tried again later."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from collectors.errors import HealthcheckError
+from healthcheck import clock
+from healthcheck.home import Home
+from healthcheck.mail import alerts, smtp
+from healthcheck.service.children import ChildError, run_child
+from healthcheck.service.jobs import JOBS, Job
+from healthcheck.service.locks import holding
+from healthcheck.service.restore import refuse_if_unfinished
+from healthcheck.store import jobs, outbox
+from healthcheck.store.jobs import Attempt
+
+log = logging.getLogger("healthcheck.jobs")
+_RETRY_MINUTES = (1, 5, 15, 60)
+_sent_directly: set[tuple[Home, str]] = set()
+
+Execute = Callable[[Home, Job, str], str]
+
+
+def in_child(home: Home, job: Job, period: str) -> str:
+    return run_child(home, [job.name, period], home.settings.schedule.job_timeout)
+
+
+def run_due(home: Home, *, at_once: bool = False, execute: Execute = in_child) -> list[Attempt]:
+    """With `at_once`, no job waits out its pause. Raises BusyError if another process is at it."""
+    refuse_if_unfinished(home)
+    with holding(home, "jobs"):
+        # One moment for all, so that a report never overtakes the poll that goes with it.
+        now = clock.now()
+        attempts = (_run(home, job, now, at_once, execute) for job in JOBS)
+        return [attempt for attempt in attempts if attempt]
+
+
+def _run(home: Home, job: Job, now: int, at_once: bool, execute: Execute) -> Attempt | None:
+    with home.read() as store:
+        period = job.period(store, home.settings, now)
+        last = jobs.latest(store).get(job.name)
+        if period is None or jobs.is_done(store, job.name, period):
+            return None
+    failures = last.attempts if last and last.state != "done" else 0
+    if last and last.state == "running":
+        # We hold the lock, so its process is gone. Once may be a restart; twice is a fault.
+        if failures > 1:
+            return _finish(home, last, ChildError("the service stopped twice while it ran"))
+    elif last and not at_once:
+        pause = (
+            60 * _RETRY_MINUTES[min(failures, len(_RETRY_MINUTES)) - 1] if failures else job.rest
+        )
+        if 0 <= clock.now() - (last.finished_at or 0) < pause:
+            return None
+    attempt = Attempt(job.name, period, "running", failures + 1, clock.now())
+    with home.write() as store:
+        jobs.save(store, attempt)
+    try:
+        outcome: str | Exception = execute(home, job, period)
+    except (HealthcheckError, OSError) as error:
+        outcome = error
+    return _finish(home, attempt, outcome)
+
+
+def _finish(home: Home, attempt: Attempt, outcome: str | Exception) -> Attempt:
+    attempt = replace(attempt, state="done", finished_at=clock.now(), detail=str(outcome))
+    if isinstance(outcome, Exception):
+        attempt = replace(attempt, state="failed")
+        text = f"The {attempt.name} job failed: {outcome}\n\nIt is tried again until it succeeds."
+        raise_alarm(home, f"the {attempt.name} job failed", text)
+    log.log(
+        logging.ERROR if attempt.state == "failed" else logging.INFO,
+        "%s %s: %s",
+        *(attempt.name, attempt.state, attempt.detail),
+    )
+    with home.write() as store:
+        jobs.save(store, attempt)
+    return attempt
+
+
+def raise_alarm(home: Home, subject: str, text: str) -> None:
+    """Mail the admins, once a day for each subject, even if the database is what has failed."""
+    if not home.settings.email.host:
+        return
+    letter = alerts.alert(home.settings, f"{clock.today()}:{subject}", subject, text)
+    if (home, letter.key) in _sent_directly:
+        return
+    try:
+        with home.write(wait=10) as store:
+            outbox.add(store, [letter], clock.now())
+    except (HealthcheckError, OSError):
+        try:
+            smtp.send(home.settings.email, letter)
+            _sent_directly.add((home, letter.key))
+        except smtp.MailError as error:
+            log.error("the admins could not be told that %s: %s", subject, error)

@@ -1,0 +1,80 @@
+"""The service's heartbeat. The database says what is due, so nothing is lost to downtime."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from collectors.errors import HealthcheckError
+from healthcheck.home import Home
+from healthcheck.mail.delivery import deliver
+from healthcheck.service.locks import BusyError
+from healthcheck.service.runner import raise_alarm, run_due
+
+log = logging.getLogger("healthcheck.schedule")
+_JOB_SECONDS, _MAIL_SECONDS = 15, 3
+
+
+class Scheduler:
+    """Jobs and mail each have a thread, so that a long poll never delays a letter."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._troubles: dict[str, str] = {}
+        self._beats: dict[str, float] = {}
+        self._timer = BackgroundScheduler(
+            timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None}
+        )
+
+    def start(self) -> None:
+        for name, step, seconds in (
+            ("jobs", run_due, _JOB_SECONDS),
+            ("mail", _send_mail, _MAIL_SECONDS),
+        ):
+            self._beats[name] = time.monotonic()
+            self._timer.add_job(
+                self._beat,
+                "interval",
+                [name, step],
+                seconds=seconds,
+                next_run_time=datetime.now(UTC),
+            )
+        self._timer.start()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the schedule as a whole is not running, if it is not."""
+        limit = 2 * self._home.settings.schedule.job_timeout + 600
+        if time.monotonic() - min(self._beats.values()) > limit:
+            return "it has stalled; restart the service"
+        return next(filter(None, list(self._troubles.values())), None)
+
+    def _beat(self, name: str, step: Callable[[Home], object]) -> None:
+        trouble = ""
+        try:
+            # Read anew, so that an edit needs no restart. After a bad one, mail uses the last good.
+            home = Home(self._home.path)
+            try:
+                home.settings  # noqa: B018
+                self._home = home
+            except HealthcheckError:
+                if name == "jobs":
+                    raise
+            step(self._home)
+        except BusyError:
+            pass
+        except Exception as error:
+            trouble = str(error) or type(error).__name__
+            if trouble != self._troubles.get(name):
+                unforeseen = not isinstance(error, HealthcheckError | OSError)
+                log.error("%s cannot run: %s", name, trouble, exc_info=unforeseen)
+        self._troubles[name], self._beats[name] = trouble, time.monotonic()
+        if trouble and name == "jobs":
+            raise_alarm(self._home, "the schedule has stopped", f"No job can run: {trouble}")
+
+
+def _send_mail(home: Home) -> None:
+    for problem in deliver(home):
+        log.warning("%s", problem)

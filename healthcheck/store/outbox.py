@@ -1,0 +1,101 @@
+"""Mail that waits to be sent, and what became of it for each recipient."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from healthcheck.store.database import Store
+
+State = Literal["waiting", "sent", "refused", "expired"]
+_DELIVERIES = """SELECT id, key, subject, queued_at, recipient, state, attempts, tried_at, detail
+                 FROM messages JOIN deliveries ON message_id = id"""
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    """One with a key that the outbox already holds is not sent again."""
+
+    key: str
+    subject: str
+    recipients: tuple[str, ...]
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    message_id: int
+    key: str
+    subject: str
+    queued_at: int
+    recipient: str
+    state: State
+    attempts: int
+    tried_at: int | None
+    detail: str
+
+
+def add(store: Store, letters: Iterable[Letter], at: int) -> None:
+    with store.write():
+        for letter in letters:
+            made = store.rows(
+                "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?) RETURNING id",
+                letter.key,
+                letter.subject,
+                at,
+            )
+            for (number,) in made:
+                sql = "INSERT INTO message_contents VALUES (?, ?)"
+                store.conn.execute(sql, (number, letter.content))
+                store.conn.executemany(
+                    "INSERT OR IGNORE INTO deliveries VALUES (?, ?, 'waiting', 0, NULL, '')",
+                    ((number, recipient) for recipient in letter.recipients),
+                )
+
+
+def content(store: Store, message_id: int) -> bytes:
+    found: bytes = store.value(
+        "SELECT content FROM message_contents WHERE message_id = ?", message_id
+    )
+    return found
+
+
+def waiting(store: Store) -> list[Delivery]:
+    rows = store.rows(f"{_DELIVERIES} WHERE state = 'waiting' ORDER BY id, recipient")
+    return [Delivery(*row) for row in rows]
+
+
+def since(store: Store, moment: int) -> list[Delivery]:
+    """All that still wait or were queued or tried since the moment, newest first."""
+    rows = store.rows(
+        f"""{_DELIVERIES} WHERE state = 'waiting' OR coalesce(tried_at, queued_at) >= ?
+            ORDER BY id DESC, recipient""",
+        moment,
+    )
+    return [Delivery(*row) for row in rows]
+
+
+def update(store: Store, delivery: Delivery) -> None:
+    store.conn.execute(
+        """UPDATE deliveries SET state = ?, attempts = ?, tried_at = ?, detail = ?
+           WHERE message_id = ? AND recipient = ?""",
+        (
+            *(delivery.state, delivery.attempts, delivery.tried_at, delivery.detail),
+            *(delivery.message_id, delivery.recipient),
+        ),
+    )
+
+
+def revive_refused(store: Store, queued_since: int) -> None:
+    store.conn.execute(
+        """UPDATE deliveries SET state = 'waiting' WHERE state = 'refused'
+           AND message_id IN (SELECT id FROM messages WHERE queued_at >= ?)""",
+        (queued_since,),
+    )
+
+
+def prune(store: Store, before: int) -> None:
+    store.conn.execute(
+        """DELETE FROM messages WHERE queued_at < ?
+           AND id NOT IN (SELECT message_id FROM deliveries WHERE state = 'waiting')""",
+        (before,),
+    )
