@@ -52,9 +52,10 @@ def evidence(signals: Mapping[Any, Any], kind: str) -> str:
             steady.append(f"{name} {level:,.0f} before the counter fell to {now:,.0f}")
         elif level > 0:
             quiet = min(signals[f"{counter}.since"], signals[f"{counter}.watched"])
-            since = f", no rise in {_days(quiet)}" if quiet else " at its first reading"
+            since = f", no rise in {_days(quiet)}" if quiet else ""
             steady.append(f"{name} {level:,.0f}{since}")
-    return "; ".join((growing + steady)[:_MOST_COUNTERS])
+    found = "; ".join((growing + steady)[:_MOST_COUNTERS])
+    return f"at its first reading: {found}" if found and signals["watched"] == 0 else found
 
 
 def precedent(pattern: str, site: Mapping[str, Record], starter: Mapping[str, Record]) -> str:

@@ -70,13 +70,13 @@ _SPARE = "Spare blocks are at {spare_percent:.0f}%"
 _WORN = "{wear_percent:.0f}% of its rated endurance is used"
 # The first that applies decides.
 RULES = (
+    *(Rule("replace", says, _warns(bit), overrides=True) for bit, says in _NVME_FAULTS.items()),
     Rule(
         "replace",
         "The drive reports that it is failing",
         lambda s: s.verdict == FAILED,
         overrides=True,
     ),
-    *(Rule("replace", says, _warns(bit), overrides=True) for bit, says in _NVME_FAULTS.items()),
     Rule("replace", "It failed a self-test", _holds("self_test_failures", 1), overrides=True),
     Rule(
         "replace",
@@ -111,8 +111,8 @@ RULES = (
         lambda s: (s.wear_percent >= 90) | (days_to_wear_out(s) <= 180),
         "wearing_out",
     ),
-    Rule("note", "It has a few errors", _holds("uncorrectable", 1)),
-    Rule("note", "It has a few defects", _holds("reallocated", 1)),
+    Rule("note", "", _holds("uncorrectable", 1)),
+    Rule("note", "", _holds("reallocated", 1)),
 )
 NO_RULE = len(RULES)
 _TIER_OF = np.array([list(ASSUMED_RISK).index(tier) for tier in (*(r.tier for r in RULES), None)])

@@ -80,7 +80,7 @@ def _scores(fleet: Fleet, disks: pd.DataFrame, judge: Judge) -> Iterator[Score]:
         elif not legible:
             yield _NO_EVIDENCE
         elif risk is None:
-            yield Score("rules", None, None, None, assumed, ends, reasons.sentences(evidence))
+            yield Score("rules", None, None, None, assumed, ends)
         elif rule and (rule.tier == "replace" or rule.finding == "wearing_out"):
             # The model decides the swap, but a disk this damaged or worn stays in sight.
             reason = reasons.sentences(said * (rule.tier == "watch"), evidence, precedent)

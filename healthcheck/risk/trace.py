@@ -80,6 +80,7 @@ class Trace:
         return values
 
     def first_day(self, disks: Indices, days: Indices) -> Floats:
+        """When the counter was first read, if that was by these days."""
         return self._first_day(self._row(disks, days))
 
     def trend(self, disks: Indices, days: Indices) -> dict[str, Floats]:

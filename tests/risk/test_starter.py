@@ -34,7 +34,7 @@ def test_one_reading_is_enough_to_rank_thousands_of_bad_sectors_high(store):
     assert {score.method for score in scores.values()} == {"starter"}
     assert scores["clean"].risk < 0.003 < scores["few"].risk < 0.05
     assert 0.1 < scores["remapped"].risk < scores["unreadable"].risk
-    assert scores["remapped"].reason == "Reallocated sectors 3,000 at its first reading."
+    assert scores["remapped"].reason == "At its first reading: reallocated sectors 3,000."
     assert scores["clean"].reason is None
 
 
