@@ -1,0 +1,91 @@
+"""What every view works with: the service's shared state, and this request's view of it."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+import jinja2
+from flask import current_app, g
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from healthcheck.home import Home
+from healthcheck.plan.safety import Safety
+from healthcheck.report.model import Report
+from healthcheck.service.requested import Requests
+from healthcheck.service.scheduler import Scheduler
+from healthcheck.store.database import Store, content_id
+from healthcheck.web.snapshot import Snapshot, Snapshots
+
+WRITE_WAIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Shared:
+    """`guest_keys` holds the digest of a demo's one-time sign-in link until it is used."""
+
+    home: Home
+    snapshots: Snapshots
+    requests: Requests
+    templates: jinja2.Environment
+    scheduler: Scheduler | None
+    guest_keys: dict[str, bool] = field(default_factory=dict)
+    pushes: threading.Lock = field(default_factory=threading.Lock)
+    limiter: MovingWindowRateLimiter = field(
+        default_factory=lambda: MovingWindowRateLimiter(MemoryStorage())
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A snapshot that is not `current` vouches for nothing: it has no `safe` and no green."""
+
+    snapshot: Snapshot
+    current: bool
+
+    @property
+    def report(self) -> Report:
+        return self.snapshot.report
+
+    @property
+    def tone(self) -> str:
+        sure = self.current and self.snapshot.scored
+        return "stale" if self.report.tone == "calm" and not sure else self.report.tone
+
+    @property
+    def edition(self) -> str:
+        """Changes when an open page should no longer be believed."""
+        return f"{content_id([self.snapshot.revision, self.snapshot.expires, self.current]):x}"
+
+    def safety(self, safety: Safety) -> Safety:
+        if self.current or safety.answer != "safe":
+            return safety
+        return Safety("unchecked", "The last answer is out of date, and is being worked out again.")
+
+
+def shared() -> Shared:
+    found: Shared = current_app.extensions["healthcheck"]
+    return found
+
+
+def reader() -> Store:
+    """This request's read-only connection."""
+    if "store" not in g:
+        g.cleanup = ExitStack()
+        g.store = g.cleanup.enter_context(shared().home.read())
+    store: Store = g.store
+    return store
+
+
+def close_reader(error: BaseException | None) -> None:
+    if cleanup := g.pop("cleanup", None):
+        cleanup.close()
+
+
+def view() -> View:
+    if "view" not in g:
+        snapshots = shared().snapshots
+        snapshot = snapshots.latest
+        g.view = View(snapshot, snapshots.is_current(snapshot, reader()))
+    found: View = g.view
+    return found

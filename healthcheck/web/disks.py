@@ -1,0 +1,95 @@
+"""The list of disks, and each disk's page."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import Blueprint, Response, abort, request
+
+from healthcheck.plan.fleet import Disk
+from healthcheck.plan.safety import Safety
+from healthcheck.report.biography import Biography, describe
+from healthcheck.report.evidence import TREND_DAYS, trends, write_bundle
+from healthcheck.store import disks, events, evidence, fleet
+from healthcheck.web.access import READERS, allow
+from healthcheck.web.context import reader, view
+from healthcheck.web.listing import FILTERS, paged, whole_number
+from healthcheck.web.rendering import page
+
+routes = Blueprint("disks", __name__)
+_PER_PAGE, _MAX_DAYS = 50, 3660
+
+
+def with_serial(serial: str) -> list[Disk]:
+    """Usually one. Where several share the serial, `?id=` picks one."""
+    known = view().report.plan.fleet.disks
+    found = [known[disk_id] for disk_id in disks.find(reader(), serial) if disk_id in known]
+    if "id" in request.args:
+        found = [disk for disk in found if disk.last.id == whole_number(request.args, "id", 1)]
+    return found or abort(404, f"No disk has the serial {serial!r}.")
+
+
+def safety_of(disk: Disk) -> Safety | None:
+    """None for a disk that has left service, whose slot may hold another."""
+    now = view()
+    if not disk.in_service:
+        return None
+    action = now.snapshot.actions.get(disk.last.id)
+    return now.safety(action.safety if action else now.report.plan.safety(disk))
+
+
+@routes.get("/disks")
+@allow(READERS)
+def search() -> str:
+    index = view().snapshot.index
+    found = paged(index.find(request.args), request.args, _PER_PAGE)
+    return page("disks", found=found, choices={name: index.choices(name) for name in FILTERS})
+
+
+@routes.get("/disks/<text:serial>")
+@allow(READERS)
+def show(serial: str) -> str:
+    found = with_serial(serial)
+    if len(found) > 1:
+        return page("twins", disks=found)
+    [disk] = found
+    plan, life = view().report.plan, _life(disk)
+    days = whole_number(request.args, "days", TREND_DAYS, _MAX_DAYS)
+    return page(
+        "disk",
+        disk=disk,
+        life=life,
+        facts=list(describe(life)),
+        action=view().snapshot.actions.get(disk.last.id),
+        safety=safety_of(disk),
+        findings=[finding for finding in view().report.findings if disk in finding.disks],
+        groups=[seen for seen, _ in plan.judge.groups.of(disk)],
+        days=days,
+        trends=trends(reader(), disk, plan.fleet.day, days),
+        outputs=evidence.of_disk(reader(), disk.last.id),
+    )
+
+
+@routes.get("/bundles/<int:disk_id>.zip")
+@allow(READERS)
+def bundle(disk_id: int) -> Response:
+    disk = view().report.plan.fleet.disks.get(disk_id) or abort(404, "There is no such disk.")
+    summary = "\n".join(f"{label}: {text}" for label, text in describe(_life(disk)))
+    with TemporaryDirectory() as folder:
+        write_bundle(reader(), disk, summary, path := Path(folder, "bundle.zip"))
+        response = Response(path.read_bytes(), mimetype="application/zip")
+    name = "".join(c if c.isascii() and c.isalnum() else "_" for c in disk.last.serial[:80])
+    response.headers.set("Content-Disposition", "attachment", filename=f"warranty-{name}.zip")
+    return response
+
+
+def _life(disk: Disk) -> Biography:
+    """From the snapshot, so that the page agrees with the work list."""
+    plan, disk_id = view().report.plan, disk.last.id
+    locate = plan.judge.locate
+    moves = tuple(
+        (since, locate.as_reported(array or disk.array, enclosure, slot))  # type: ignore[attr-defined]
+        for since, array, enclosure, slot in fleet.moves(reader(), disk_id)
+        if array or slot
+    )
+    entries = tuple(events.of_disks(reader(), [disk_id]))
+    return Biography(disk, locate(disk), plan.run.scores.get(disk_id), plan.run.day, entries, moves)

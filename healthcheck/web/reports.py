@@ -1,0 +1,90 @@
+"""The archive of issued weeks, and reports made on request."""
+
+from flask import Blueprint, abort, g, redirect, request, send_from_directory
+from orjson import loads
+from werkzeug import Response
+
+from healthcheck import clock
+from healthcheck.report.issue import altered_files, week_folder
+from healthcheck.report.model import Scope
+from healthcheck.service.requested import STEPS, Request, folder_of
+from healthcheck.store import weeks
+from healthcheck.web.access import READERS, allow
+from healthcheck.web.context import reader, shared
+from healthcheck.web.listing import paged
+from healthcheck.web.rendering import link, page
+from healthcheck.web.work import parse_day
+
+routes = Blueprint("reports", __name__)
+# A report carries its own styles and runs nothing. A browser's PDF viewer needs to be let in.
+_POLICIES = {
+    "report.html": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
+    "report.pdf": "frame-ancestors 'none'",
+}
+_WEEKS_PER_PAGE = 26
+
+
+@routes.get("/reports")
+@allow(READERS)
+def archive() -> str:
+    found = paged(weeks.issued(reader())[::-1], request.args, _WEEKS_PER_PAGE)
+    return page("reports", found=found, requests=list(shared().requests.all.values())[::-1])
+
+
+@routes.post("/reports")
+@allow(READERS)
+def generate() -> Response:
+    kind, _, name = request.form.get("scope", "").partition(":")
+    as_of = parse_day(request.form.get("as_of"), "as_of") or clock.today()
+    if as_of > clock.today() or as_of.year < 1970:
+        abort(400, f"as_of must be a day from 1970 to {clock.today()}")
+    scope = Scope((name,) * (kind == "array"), (name,) * (kind == "site"))
+    asked = shared().requests.start(g.caller.name, as_of, scope)
+    return redirect(link("requests", asked.id), 303)
+
+
+@routes.get("/reports/<monday>")
+@allow(READERS)
+def week(monday: str) -> str:
+    found = _week(monday)
+    altered = altered_files(shared().home, found)
+    return page("week", week=found, hashes=loads(found.hashes), altered=altered)
+
+
+@routes.get("/reports/<monday>/<name>")
+@allow(READERS)
+def week_file(monday: str, name: str) -> Response:
+    return _secured(
+        send_from_directory(week_folder(shared().home, _week(monday).monday), name), name
+    )
+
+
+@routes.get("/requests/<request_id>")
+@allow(READERS)
+def progress(request_id: str) -> str:
+    return page("request", asked=_request(request_id), steps=STEPS)
+
+
+@routes.get("/requests/<request_id>/<name>")
+@allow(READERS)
+def requested_file(request_id: str, name: str) -> Response:
+    return _secured(
+        send_from_directory(folder_of(shared().home, _request(request_id).id), name), name
+    )
+
+
+def _week(monday: str) -> weeks.Week:
+    day = parse_day(monday, "the week")
+    found = weeks.find(reader(), clock.to_day(day)) if day else None
+    return found or abort(404, f"No report was issued for a week that begins on {day}.")
+
+
+def _request(request_id: str) -> Request:
+    return shared().requests.all.get(request_id) or abort(404, "That report is no longer kept.")
+
+
+def _secured(response: Response, name: str) -> Response:
+    if name in _POLICIES:
+        response.headers["Content-Security-Policy"] = _POLICIES[name]
+    return response

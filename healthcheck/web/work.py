@@ -1,0 +1,85 @@
+"""The work list, and what operators record on it."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from flask import Blueprint, abort, flash, g, request
+from werkzeug import Response
+
+from healthcheck.plan import ledger
+from healthcheck.plan.fleet import Disk
+from healthcheck.web.access import OPERATORS, READERS, allow, audit
+from healthcheck.web.context import WRITE_WAIT_SECONDS, shared, view
+from healthcheck.web.listing import paged
+from healthcheck.web.login import back_to
+from healthcheck.web.rendering import page
+
+routes = Blueprint("work", __name__)
+_KINDS = ("deferred", "replaced", "failed")
+_PER_PAGE = 50
+
+
+def parse_day(text: object, name: str) -> date | None:
+    try:
+        return date.fromisoformat(str(text)) if text else None
+    except ValueError:
+        abort(400, f"{name} must be a date, as YYYY-MM-DD")
+
+
+def record(disk: Disk, fields: Mapping[str, Any]) -> tuple[int, bool]:
+    """Make the entry, and renew the pages so that its maker sees it at once."""
+    kind, reason = fields.get("kind"), fields.get("reason") or ""
+    if kind is None or kind not in _KINDS or not isinstance(reason, str):
+        abort(400, f"kind must be one of {', '.join(_KINDS)}, and reason must be text")
+    until = parse_day(fields.get("until"), "until")
+    with shared().home.write(WRITE_WAIT_SECONDS) as store:
+        made = ledger.record(
+            store, disk.last.id, kind, actor=g.caller.name, reason=reason or None, until=until
+        )
+    audit.info("%r recorded %r as %s, entry %d", g.caller.name, disk.last.serial, kind, made[0])
+    shared().snapshots.refresh()
+    return made
+
+
+@routes.get("/work")
+@allow(READERS)
+def work() -> str:
+    report, site = view().report, request.args.get("site")
+    lists = {
+        "work": report.work,
+        "backlog": report.backlog,
+        "deferred": report.deferred,
+        "watch": [watched.concern for watched in report.watch],
+        "findings": report.findings,
+    }
+    shown = request.args.get("list", "work")
+    if shown not in lists:
+        abort(400, f"list must be one of {', '.join(lists)}")
+
+    def here(item: Any) -> bool:
+        return not site or site == (item.disks[0] if hasattr(item, "disks") else item.disk).site
+
+    own = {name: list(filter(here, items)) for name, items in lists.items()}
+    found = paged(own[shown], request.args, _PER_PAGE)
+    return page("work", lists=own, shown=shown, found=found, first=(found.number - 1) * _PER_PAGE)
+
+
+@routes.post("/entries/disk/<int:disk_id>")
+@allow(OPERATORS)
+def add_entry(disk_id: int) -> Response:
+    disk = view().report.plan.fleet.disks.get(disk_id) or abort(404, "There is no such disk.")
+    number, _ = record(disk, request.form)
+    flash(f"{disk.last.serial[:120]} is recorded as {request.form['kind']}.", str(number))
+    return back_to(request.form.get("next"))
+
+
+@routes.post("/entries/<int(max=4611686018427387904):entry_id>/undo")
+@allow(OPERATORS)
+def undo_entry(entry_id: int) -> Response:
+    with shared().home.write(WRITE_WAIT_SECONDS) as store:
+        entry = ledger.undo(store, entry_id, g.caller.name)
+    audit.info("%r struck out entry %d", g.caller.name, entry_id)
+    shared().snapshots.refresh()
+    flash(f"Entry {entry_id}, {entry.kind}, is struck out.", "")
+    return back_to(request.form.get("next"))
