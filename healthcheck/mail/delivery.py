@@ -49,7 +49,10 @@ def _attempt(
         return [replace(copy, state="expired", tried_at=now) for copy in copies], outage
     failure, refusals = outage, {}
     if outage is None:
-        with home.read() as store:
+        # Counted first, so that a database that cannot record the result causes no flood.
+        with home.write() as store, store.write():
+            for copy in copies:
+                outbox.update(store, replace(copy, attempts=copy.attempts + 1, tried_at=now))
             content = outbox.content(store, first.message_id)
         recipients = tuple(copy.recipient for copy in copies)
         try:

@@ -1,8 +1,11 @@
 """Runs each job that is due, once. A failure is recorded, mailed, and tried again later."""
 
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from collectors.errors import HealthcheckError
 from healthcheck import clock
@@ -13,11 +16,12 @@ from healthcheck.service.jobs import JOBS, Job
 from healthcheck.service.locks import holding
 from healthcheck.service.restore import refuse_if_unfinished
 from healthcheck.store import jobs, outbox
+from healthcheck.store.database import content_id
 from healthcheck.store.jobs import Attempt
 
 log = logging.getLogger("healthcheck.jobs")
 _RETRY_MINUTES = (1, 5, 15, 60)
-_sent_directly: set[tuple[Home, str]] = set()
+_sent_directly: set[Path] = set()
 
 Execute = Callable[[Home, Job, str], str]
 
@@ -84,7 +88,9 @@ def raise_alarm(home: Home, subject: str, text: str) -> None:
     if not home.settings.email.host:
         return
     letter = alerts.alert(home.settings, f"{clock.today()}:{subject}", subject, text)
-    if (home, letter.key) in _sent_directly:
+    # An empty file outlasts a restart, and can be made even on a full disk.
+    mark = home.path / f".alarm-{content_id(letter.key):x}"
+    if mark in _sent_directly or os.path.exists(mark):
         return
     try:
         with home.write(wait=10) as store:
@@ -92,6 +98,8 @@ def raise_alarm(home: Home, subject: str, text: str) -> None:
     except (HealthcheckError, OSError):
         try:
             smtp.send(home.settings.email, letter)
-            _sent_directly.add((home, letter.key))
+            _sent_directly.add(mark)
+            with suppress(OSError):
+                mark.touch()
         except smtp.MailError as error:
             log.error("the admins could not be told that %s: %s", subject, error)

@@ -81,7 +81,7 @@ def from_proxy(asked: Request) -> Caller | None:
     if not hmac.compare_digest(secret, current_app.config["PROXY_SECRET"]):
         audit.warning("a proxy named %r without the right secret", name[:100])
         return None
-    groups = map(str.strip, asked.headers.get(web.sso_groups_header or "", "").split(","))
+    groups = [s.strip() for s in asked.headers.get(web.sso_groups_header or "", "").split(",")]
     return Caller(name[:100], "operator" if web.sso_operator_group in groups else "viewer")
 
 

@@ -79,7 +79,12 @@ class DiskIndex:
     def _order(self, sort: str) -> list[int]:
         if not sort:
             keys = [
-                (_URGENCY[r["advice"]], not r["in_service"], -(r["risk"] or 0))
+                (
+                    _URGENCY[r["advice"]],
+                    not r["in_service"],
+                    r["state"] != "failed",
+                    -(r["risk"] or 0),
+                )
                 for r in self.records
             ]
             return sorted(range(len(keys)), key=keys.__getitem__)

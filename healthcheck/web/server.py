@@ -20,8 +20,10 @@ from healthcheck.ingest.delivered import MAX_PUSH_BYTES
 from healthcheck.service.accounts import digest
 from healthcheck.service.locks import holding
 from healthcheck.service.restore import refuse_if_unfinished
+from healthcheck.service.runner import raise_alarm
 from healthcheck.service.scheduler import Scheduler
 from healthcheck.store import users
+from healthcheck.store.database import StoreError
 from healthcheck.web.app import create_app
 from healthcheck.web.context import Shared
 
@@ -33,7 +35,11 @@ def serve(
     _tune_process()
     with holding(home, "serve"):
         scheduler = Scheduler(home) if scheduled else None
-        app = create_app(home, scheduler)
+        try:
+            app = create_app(home, scheduler)
+        except StoreError as error:
+            raise_alarm(home, "the service cannot start", str(error))
+            raise
         try:
             server = waitress.create_server(
                 app,

@@ -1,0 +1,12 @@
+# Required, both on the control node: the output of `healthcheck agent`, and the centre's public key.
+healthcheck_agent_source: ""
+healthcheck_agent_key_file: ""
+# The addresses that the key may come from, with commas. Empty allows any.
+healthcheck_agent_from: ""
+# /etc/healthcheck-agent.json, such as {exclude: ["/dev/sdz*"]}.
+healthcheck_agent_options: {}
+healthcheck_agent_user: healthcheck
+healthcheck_agent_path: /usr/local/sbin/healthcheck-agent
+healthcheck_agent_packages: [smartmontools, sudo]
+# To write the files under a folder, as for an image. No package or user is then added.
+healthcheck_agent_root: ""

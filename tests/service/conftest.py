@@ -1,0 +1,1 @@
+from tests.service.site import mail, quick_pdf, site, time_travel  # noqa: F401
