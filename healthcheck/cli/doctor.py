@@ -77,7 +77,7 @@ def _hosts(home: Home) -> Iterator[Result]:
 def _mail(home: Home) -> Iterator[Result]:
     from healthcheck.mail.checkup import check_mail
 
-    return check_mail(home.settings, click.get_current_context().params["send_test_mail"])
+    return check_mail(home, click.get_current_context().params["send_test_mail"])
 
 
 def _pdf(home: Home) -> Iterator[Result]:

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from email.utils import parseaddr
 from typing import Literal
 
-from healthcheck.config.settings import Settings
+from healthcheck import clock
+from healthcheck.home import Home
 from healthcheck.mail import alerts, smtp
+from healthcheck.plan.coverage import array_sites
+from healthcheck.plan.fleet import load_fleet
+
+Result = tuple[Literal["ok", "note", "FAIL"], str]
 
 
-def check_mail(
-    settings: Settings, send_test: bool
-) -> Iterator[tuple[Literal["ok", "note", "FAIL"], str]]:
-    email = settings.email
+def check_mail(home: Home, send_test: bool) -> Iterator[Result]:
+    settings, email = home.settings, home.settings.email
+    if email.teams:
+        yield from _check_teams(home)
     if email.host is None and not send_test:
         yield "note", "there is no [email] host, so no report or alert is mailed"
         return
@@ -31,3 +36,12 @@ def check_mail(
                 yield "FAIL", f"a test message to {name} was refused: {refusal[1]}"
             else:
                 yield "ok", f"the server took a test message for {name}"
+
+
+def _check_teams(home: Home) -> Iterator[Result]:
+    with home.read() as store:
+        sites = array_sites(load_fleet(store, home.settings, clock.now()), home.settings)
+    for number, team in enumerate(home.settings.email.teams):
+        unknown = (set(team.arrays) - set(sites)) | (set(team.sites) - set(sites.values()))
+        for name in sorted(unknown):
+            yield "FAIL", f"email.teams[{number}] names {name!r}, which is not in service"

@@ -1,6 +1,5 @@
 """Short mail between reports, once for each event."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +17,7 @@ from healthcheck.store.database import Store
 from healthcheck.store.outbox import Letter
 from healthcheck.words import count, series
 
+_NAMED_ARRAYS = 3
 _HEADLINES = {
     "failed": ("disk has failed", "disks have failed"),
     "exposed": ("RAID group is exposed", "RAID groups are exposed"),
@@ -70,10 +70,13 @@ def _events(report: Report) -> Iterator[Event]:
 
 
 def _letter(report: Report, to: Sequence[str], events: Sequence[Event]) -> Letter:
-    kinds = Counter(event.kind for event in events)
-    headline = series([count(number, *_HEADLINES[kind]) for kind, number in kinds.items()])
-    arrays = sorted({event.array for event in events})
-    headline += f" ({series(arrays) if len(arrays) <= 3 else count(len(arrays), 'array')})"
+    headlines = []
+    for kind, wordings in _HEADLINES.items():
+        if arrays := [event.array for event in events if event.kind == kind]:
+            names = sorted(set(arrays))
+            where = series(names) if len(names) <= _NAMED_ARRAYS else count(len(names), "array")
+            headlines.append(f"{count(len(arrays), *wordings)} ({where})")
+    headline = "; ".join(headlines)
     found = {kind: [e.subject for e in events if e.kind == kind] for kind in _HEADLINES}
     return compose(
         report.plan.settings,

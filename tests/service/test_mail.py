@@ -19,13 +19,14 @@ def test_the_week_is_mailed_once_and_a_team_gets_nothing_of_other_arrays(site, m
     assert [a.get_filename() for a in whole.iter_attachments()] == ["report.pdf", "actions.csv"]
     assert all("TANK-WORN" in whole.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert "No disk needs replacing" in part["Subject"]
-    assert "vault" in text_of(part)
+    assert "1 of 1 disk" in text_of(part)
     assert "tank" not in text_of(part).lower()
 
 
 def test_a_misspelt_team_costs_only_its_own_report(site, mail, run):
     site.configure(SOUTH.replace('"south"]', '"soth"]'))
     run("collect")
+    assert "'soth'" in run("doctor", "--skip", "hosts", "--skip", "pdf", status=1).stdout
     assert "did you mean 'south'" in run("weekly", status=3).stderr
     assert [len(mail.to(name)) for name in ("all", "south", "admin")] == [1, 0, 1]
 
@@ -135,7 +136,9 @@ def test_each_event_between_reports_is_mailed_once(site, mail, time_travel):
     time_travel(by=-((clock.now() - 4 * clock.DAY - 8 * clock.HOUR) % (7 * clock.DAY)))
     assert notices(0) == []
     site.tank.md("md0", "raid6", ["nvme0n1p1", "sdb1(F)", "sdc1", "sdd1"])
-    assert notices(6) == ["Storage health: 1 disk has failed and 1 RAID group is exposed (tank)"]
+    assert notices(6) == [
+        "Storage health: 1 disk has failed (tank); 1 RAID group is exposed (tank)"
+    ]
     assert len(notices(6)) == len(mail.to("south")) == 1
     site.vault.add("sda", ata("VAULT-1"), "broken")
     assert notices(49)[1:] == ["Storage health: 1 array is silent (vault)"]

@@ -10,6 +10,7 @@ from healthcheck.mail.delivery import deliver
 from healthcheck.service import calendar
 from healthcheck.service.children import ChildError, run_child
 from healthcheck.service.locks import holding
+from healthcheck.service.runner import run_due
 from healthcheck.store import integrity, weeks
 from tests.service.site import text_of
 
@@ -81,6 +82,19 @@ def test_a_failed_job_is_mailed_once_and_retried(site, mail, time_travel):
     site.configure()
     time_travel(by=301)
     assert site.tick()["weekly"] == "done"
+
+
+def test_a_job_that_dies_with_the_service_runs_again_and_twice_is_mailed(site, mail):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            run_due(site.home, execute=die)
+    assert site.tick() == {"poll": "failed"}
+    deliver(site.home)
+    assert "stopped twice" in text_of(mail.to("admin")[0])
+    assert site.tick(at_once=True)["weekly"] == "done"
 
 
 def test_a_corrupt_database_is_mailed_without_the_outbox(site, mail, run):

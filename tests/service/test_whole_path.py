@@ -69,7 +69,7 @@ def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # 
             page.goto(f"http://127.0.0.1:{port}/reports")
             page.get_by_role("button", name="Generate").click()
             expect(page.get_by_role("link", name="report.pdf")).to_be_visible(timeout=90_000)
-            assert "1 more swap is put off" in page.inner_text("main")
+            assert "1 swap is put off" in page.inner_text("main")
         finally:
             server.terminate()
         assert server.wait() == 0

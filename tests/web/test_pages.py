@@ -16,7 +16,7 @@ ODD = "/a//b?#%2F<script>"
 
 def test_every_link_leads_to_a_page_and_a_drives_text_stays_text(web, run):
     web.site.vault.add("sdb", ata(ODD), slot=2)
-    web.site.vault.add("sdc", sas("VAULT-1", wwn=0x5000C500AAAA0001), slot=3)
+    web.site.vault.add("sdc", sas("VAULT-1", wwn="5000c500aaaa0001"), slot=3)
     run("collect")
     web.state.snapshots.refresh()
     client, seen, queue = web.person("operator"), {}, ["/"]

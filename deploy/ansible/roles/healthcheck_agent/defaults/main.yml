@@ -5,7 +5,8 @@ healthcheck_agent_key_file: ""
 healthcheck_agent_from: ""
 # /etc/healthcheck-agent.json, such as {exclude: ["/dev/sdz*"]}.
 healthcheck_agent_options: {}
-healthcheck_agent_user: healthcheck
+# Not the centre's own user, whose home this role would change if the centre is also polled.
+healthcheck_agent_user: healthcheck-agent
 healthcheck_agent_path: /usr/local/sbin/healthcheck-agent
 healthcheck_agent_packages: [smartmontools, sudo]
 # To write the files under a folder, as for an image. No package or user is then added.
