@@ -96,18 +96,23 @@ def read_fleet(store: Store, day: int) -> Fleet:
             owners,
             days,
             changes[name].to_numpy()[order],
-            read_before,
+            read_before if name in ERRORS else _day_before,
             cumulative=name not in _CAN_FALL,
         )
         for name in (*ERRORS, *GAUGES)
     }
     blank = changes[list(_EVIDENCE)].isna().all(axis=1).to_numpy()[order]
-    blanks = Trace(owners, days, blank.astype(float), lambda _, on: on - 1.0, cumulative=False)
+    blanks = Trace(owners, days, blank.astype(float), _day_before, cumulative=False)
     everyone, last = np.arange(len(disks)), disks.last_read.to_numpy()
     spell = blanks.trend(everyone, last)
     disks["legible"] = (spell["now"] == 0) | (spell["since"] <= MONTH)
     disks["kind"] = _kinds(disks, ~np.isnan(traces["wear_percent"].value(everyone, last)))
     return Fleet(store, day, history.read_days(store, day), disks, traces)
+
+
+def _day_before(disks: Indices, days: Indices) -> Floats:
+    """In place of a look-up, for counters whose rises are not timed."""
+    return days - 1.0
 
 
 def _kinds(disks: pd.DataFrame, wears: np.ndarray) -> np.ndarray:

@@ -26,6 +26,8 @@ Estimate = Callable[[pd.DataFrame], Floats]
 _SHORTEST, _LONGEST, _FAILURES_WANTED = 365, 5 * 365, 400
 # The most rows kept of: quiet disks, old errors, fresh errors, and disks about to fail or be lost.
 _QUOTAS = np.array([15_000, 8_000, 12_000, 8_000])
+# Each kind of disk gets its share of the quotas, or this much.
+_SMALLEST_SHARE = 0.2
 _LONGEST_SILENCE = 14
 _AT_RISK = 0.01
 
@@ -100,7 +102,8 @@ def _draw(
     serving = (disks.first_day.to_numpy()[rows, None] <= mondays) & (mondays <= end[rows, None])
     at, week = np.nonzero(serving)
     stratum = stratum[rows[at], week]
-    chance = np.minimum(_QUOTAS / np.maximum(np.bincount(stratum, minlength=4), 1), 1)[stratum]
+    quotas = _QUOTAS * max(len(rows) / len(disks), _SMALLEST_SHARE)
+    chance = np.minimum(quotas / np.maximum(np.bincount(stratum, minlength=4), 1), 1)[stratum]
     # Hashed, not drawn, so that a sample kept this week is kept next week and scores stay steady.
     names = pd.util.hash_array(disks.serial.to_numpy(dtype=object)[rows], categorize=False)
     luck = pd.util.hash_array(names[at] + pd.util.hash_array(mondays + (seed << 20))[week])
