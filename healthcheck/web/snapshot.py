@@ -64,6 +64,8 @@ class Snapshots:
                     age = clock.now() - self.latest.report.plan.fleet.moment
                     needed = age >= _RENEW_SECONDS or not self.is_current(self.latest, store)
                 if needed:
+                    # Earlier plans are large and refer to themselves, so only this frees them.
+                    gc.collect()
                     snapshot = self._build()
                     if indexed:
                         snapshot.index.warm()
@@ -80,11 +82,9 @@ class Snapshots:
         """Never returns. It rests for as long as it worked, so a long poll cannot starve pages."""
         while True:
             started = time.monotonic()
+            self.refresh(indexed=True)
             self.latest.index.warm()
-            if self.refresh(indexed=True):
-                # The old plan refers to itself, and is large.
-                gc.collect()
-            time.sleep(max(1, 2 * (time.monotonic() - started)))
+            time.sleep(max(1, time.monotonic() - started))
 
     def _revision(self, store: Store) -> tuple[object, ...]:
         config = self.home.config_file

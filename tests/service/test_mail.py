@@ -130,7 +130,7 @@ def test_each_event_between_reports_is_mailed_once(site, mail, time_travel):
         time_travel(by=hours * clock.HOUR)
         site.tick()
         deliver(site.home)
-        return [m["Subject"] for m in mail.to("all") if not list(m.iter_attachments())]
+        return [m["Subject"].strip() for m in mail.to("all") if not list(m.iter_attachments())]
 
     site.configure(SOUTH + "[schedule]\nbackups_kept = 0")
     time_travel(by=-((clock.now() - 4 * clock.DAY - 8 * clock.HOUR) % (7 * clock.DAY)))
