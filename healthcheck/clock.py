@@ -27,8 +27,9 @@ def to_date(day: int) -> date:
 
 
 def moment_of(as_of: date) -> int:
-    """The last second of a past day, or the present."""
-    return min(now(), (to_day(as_of) + 1) * DAY - 1)
+    """The second of that day which is nearest to the present."""
+    start = to_day(as_of) * DAY
+    return min(max(now(), start), start + DAY - 1)
 
 
 def stamp(moment: int) -> str:
