@@ -1,6 +1,6 @@
 """Makes the benchmarks' inputs once, in a process apart from the ones that are measured.
 
-Usage: python -m benchmarks.inputs fleet HOME DISKS DAYS | narrow FOLDER DATA | wide FOLDER DATA
+Usage: python -m benchmarks.inputs fleet HOME DISKS DAYS | narrow|wide FOLDER DATA DAYS
 """
 
 import sys
@@ -24,21 +24,21 @@ def fleet(home: Path, disks: str, days: str) -> None:
         simulation.run_until(today)
 
 
-def narrow(folder: Path, data: str) -> None:
-    """The real January of 2018, one file a day: 14 columns."""
+def narrow(folder: Path, data: str, days: str) -> None:
+    """The first real days of 2018, one file each: 14 columns."""
     rows = pd.read_parquet(Path(data, "backblaze-2018", "2018-q1.parquet"), dtype_backend="pyarrow")
-    for day, readings in rows[rows.date < date(2018, 2, 1)].groupby("date"):
+    for day, readings in rows[rows.date < date(2018, 1, 1) + timedelta(int(days))].groupby("date"):
         readings.to_csv(folder / f"{day}.csv", index=False)
 
 
-def wide(folder: Path, data: str) -> None:
-    """Real rows in the full schema of 2024, dealt out to 40,000 invented serials for 14 days."""
+def wide(folder: Path, data: str, days: str) -> None:
+    """Real rows in the full schema of 2024, dealt out to 40,000 invented serials."""
     real = pd.read_csv(Path(data, "backblaze-samples", "2024-q1.failed-only.csv"), low_memory=False)
     rows = real.sample(40_000, replace=True, random_state=0).convert_dtypes()
     rows = rows.assign(serial_number=[f"SIM{n:07}" for n in range(len(rows))], failure=0)
-    for days in range(14):
-        day = date(2024, 4, 1) + timedelta(days)
-        daily = rows.assign(date=day, smart_9_raw=rows.smart_9_raw + 24 * days)
+    for number in range(int(days)):
+        day = date(2024, 4, 1) + timedelta(number)
+        daily = rows.assign(date=day, smart_9_raw=rows.smart_9_raw + 24 * number)
         daily.to_csv(folder / f"{day}.csv", index=False)
 
 

@@ -44,11 +44,11 @@ class Bench:
         return measure(*HEALTHCHECK, "--home", home, "weekly", before=partial(_unissue, home))
 
     def run_import(self) -> None:
-        for kind in ("wide", "narrow"):
-            days = self.input(kind, kind, self.data)
+        for kind, count in (("wide", 14), ("narrow", 90), ("narrow", 31)):
+            days = self.input(kind, f"{kind}-{count}", self.data, count)
             theirs = measure(*BASELINE, "import", days, self.scratch / "db", before=self.clear)
             ours = measure(*HEALTHCHECK, "--home", self.scratch, "import", days, before=self.clear)
-            compare(f"Import daily CSVs, {kind}: {_size(self.scratch)}", ours, theirs)
+            compare(f"Import {count} daily CSVs, {kind}: {_size(self.scratch)}", ours, theirs)
 
     def run_weekly(self) -> None:
         home, week = self.fleet(40_000, 365), self.week(40_000, 365)

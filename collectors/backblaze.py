@@ -153,7 +153,7 @@ def _decode(
 def _attributes(
     batch: Batch, ignored: NDArray[np.bool_], unit: str, problem: Callable[[str], None]
 ) -> dict[str, pa.Array]:
-    """The named counters, every attribute as JSON, and the flags."""
+    """The named counters, all else as JSON, and the flags."""
     raw: dict[str, pa.Array] = {}
     normalised: dict[str, pa.Array] = {}
     flagged: dict[str, NDArray[np.bool_]] = {}
@@ -168,6 +168,7 @@ def _attributes(
                     f"was rounded, and is stored as unknown ({dropped.sum():,} such values)"
                 )
     columns = _counters(batch, raw, flagged)
+    raw = _beyond_counters(raw, normalised, columns)
     if raw or normalised:
         columns["attributes"] = _as_json(raw, normalised, len(batch.lines))
     if flagged:
@@ -193,6 +194,21 @@ def _counters(
         decoded = pa.array(values, mask=~(known & plausible))
         counters[rule.counter] = pc.coalesce(counters.get(rule.counter, decoded), decoded)
     return counters
+
+
+def _beyond_counters(
+    raw: dict[str, pa.Array], normalised: dict[str, pa.Array], counters: dict[str, pa.Array]
+) -> dict[str, pa.Array]:
+    """Without the raw values that their named counter already holds in full."""
+    rest = dict(raw)
+    for name, counter in counters.items():
+        number, rule = next((str(n), rule) for n, rule in RULES.items() if rule.counter == name)
+        if number in raw:
+            held = pc.equal(raw[number], pc.divide(counter, rule.scale)).fill_null(False)
+            if number in normalised:
+                held = pc.and_(held, normalised[number].is_null())
+            rest[number] = pc.if_else(held, None, raw[number])
+    return {number: column for number, column in rest.items() if column.null_count < len(column)}
 
 
 def _as_json(raw: dict[str, pa.Array], normalised: dict[str, pa.Array], rows: int) -> pa.Array:

@@ -10,7 +10,9 @@ from healthcheck.home import Home
 
 
 @click.command("report")
-@click.option("--as-of", type=Day(future=True), help="Use only what was known on this day. Default: now.")
+@click.option(
+    "--as-of", type=Day(future=True), help="Use only what was known on this day. Default: now."
+)
 @click.option("--array", "arrays", multiple=True, help="Only this array. May be repeated.")
 @click.option("--site", "sites", multiple=True, help="Only this site. May be repeated.")
 @click.option(

@@ -56,6 +56,8 @@ class _Importer:
         self.store, self.options, self.tally = store, options, tally
         self.reports: list[tuple[Reading, bytes]] = []
         self.batches: list[History] = []
+        # The first write goes at once, so that reading and writing overlap from the start.
+        self.batch_bytes = 0
 
     @cached_property
     def history(self) -> "HistoryWriter":
@@ -113,13 +115,14 @@ class _Importer:
             problem = partial(self.tally.problem, source.name)
             for history in backblaze.read_history(source, header, self.options.date_order, problem):
                 self.batches.append(history)
-                if sum(batch.table.nbytes for batch in self.batches) >= _HISTORY_BYTES_PER_WRITE:
+                if sum(batch.table.nbytes for batch in self.batches) >= self.batch_bytes:
                     yield history.done, self._take_history()
         else:
             yield self._export(source)
 
     def _take_history(self) -> Callable[[], None]:
         batches, self.batches = self.batches, []
+        self.batch_bytes = _HISTORY_BYTES_PER_WRITE
         return partial(self.history.write, batches)
 
     def _export(self, source: Source) -> Step:

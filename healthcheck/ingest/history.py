@@ -12,7 +12,7 @@ from healthcheck.ingest.tally import Tally
 from healthcheck.store import events
 from healthcheck.store.database import Store
 from healthcheck.store.disks import identify, locate
-from healthcheck.store.readings import Columns, add_days
+from healthcheck.store.readings import TRACKED, Columns, add_days
 
 
 class HistoryWriter:
@@ -56,14 +56,28 @@ class _Ids:
 
 def store_table(store: Store, table: pa.Table, tally: Tally) -> None:
     """Store a table that has `day` and the store's own columns."""
-    add_days(store, _by_day(table))
+    table = table.sort_by([("day", "ascending"), ("disk_id", "ascending")]).combine_chunks()
+    add_days(store, _by_day(table), _differing(table))
     tally.readings += len(table)
     tally.disk_ids.update(pc.unique(table["disk_id"]).to_pylist())
     tally.days.update(pc.unique(table["day"]).to_pylist())
 
 
+def _differing(table: pa.Table) -> dict[int, set[int]]:
+    """For each day that follows another in a sorted table, the disks that do not repeat it."""
+    days, disk_ids = table["day"].to_numpy(), table["disk_id"].to_numpy()
+    keys = days << 32 | disk_ids
+    before = np.searchsorted(keys, keys - (1 << 32))
+    differs = keys[before] != keys - (1 << 32)
+    for name in set(TRACKED) & set(table.column_names):
+        values = table[name].fill_null(-1).to_numpy()
+        differs |= values != values[before]
+    days_held = set(pc.unique(table["day"]).to_pylist())
+    days, disk_ids = days[differs], disk_ids[differs]
+    return {day: set(disk_ids[days == day].tolist()) for day in days_held if day - 1 in days_held}
+
+
 def _by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
-    table = table.sort_by([("day", "ascending"), ("disk_id", "ascending")]).combine_chunks()
     days, starts, counts = np.unique(table["day"].to_numpy(), return_index=True, return_counts=True)
     table = table.drop_columns("day")
     for day, start, count in zip(days.tolist(), starts, counts, strict=True):

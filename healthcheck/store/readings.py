@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 from collectors.records import COUNTERS, FAILED, HEALTH_COUNTERS, Reading
@@ -15,7 +15,7 @@ from healthcheck.store.merge import Row, merge, to_json
 Columns = Mapping[str, Sequence[Any]]
 PEAKS = {"pending_peak": "pending", "temperature_peak": "temperature_c"}
 FIELDS = ("disk_id", "at", "place_id", "verdict", *COUNTERS, *PEAKS, "flags", "field_times")
-_TRACKED = ("place_id", "verdict", *HEALTH_COUNTERS)
+TRACKED = ("place_id", "verdict", *HEALTH_COUNTERS)
 _ROWS_PER_STATEMENT = 250
 
 
@@ -41,36 +41,49 @@ def add_readings(store: Store, readings: Iterable[Reading]) -> list[int]:
     return disk_ids
 
 
-def add_days(store: Store, days: Iterable[tuple[int, Columns]]) -> None:
-    """Store whole days given as columns: any of FIELDS, and `attributes` as key-sorted JSON."""
-    touched: dict[int, set[int]] = defaultdict(set)
+def add_days(
+    store: Store, days: Iterable[tuple[int, Columns]], differing: Mapping[int, set[int]] = {}
+) -> None:
+    """Store each day once, given as columns: any of FIELDS, and `attributes` as key-sorted JSON.
+
+    For any day, `differing` may name the only disks whose TRACKED fields are not those given for
+    the day before. It saves looking for them.
+    """
+    touched: dict[int, set[int]] = {}
+    as_given = set()
     with store.write():
-        for day, columns in days:
-            if written := _add_day(store, day, columns):
-                touched[day].update(written)
+        for day, given in days:
+            columns, merged = _merge_day(store, day, given)
+            if columns:
+                _write_day(store, day, columns)
+                touched[day] = set(columns["disk_id"])
+            if not merged:
+                as_given.add(day)
         for day, disk_ids in touched.items():
             store.conn.execute(
                 "INSERT INTO days VALUES (?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1",
                 (day,),
             )
-            _track_changes(store, day, disk_ids)
+            trusted = day in differing and {day - 1, day} <= as_given
+            _track_changes(store, day, differing[day] if trusted else disk_ids)
             _track_changes(store, day + 1, disk_ids - touched.get(day + 1, set()))
         _extend_lives(store, touched)
 
 
-def _add_day(store: Store, day: int, columns: Columns) -> Sequence[int]:
+def _merge_day(store: Store, day: int, columns: Columns) -> tuple[Columns, bool]:
+    """The rows to write, and whether any had to be merged with another."""
     columns = {**{peak: columns[of] for peak, of in PEAKS.items() if of in columns}, **columns}
     disk_ids = columns["disk_id"]
     held = _held_rows(store, day, disk_ids)
     if held or len(set(disk_ids)) < len(disk_ids):
-        merged = _merged_rows(held, columns)
-        if not merged:
-            return ()
-        columns = _columns(merged)
-        disk_ids = columns["disk_id"]
+        return _columns(_merged_rows(held, columns)), True
+    return columns, False
+
+
+def _write_day(store: Store, day: int, columns: Columns) -> None:
+    disk_ids = columns["disk_id"]
     _insert(store, "readings", day, {name: columns[name] for name in FIELDS if name in columns})
-    if "attributes" in columns:
-        texts = columns["attributes"]
+    if texts := columns.get("attributes"):
         pairs = {
             "disk_id": list(compress(disk_ids, texts)),
             "attributes": list(filter(None, texts)),
@@ -80,7 +93,6 @@ def _add_day(store: Store, day: int, columns: Columns) -> Sequence[int]:
         for disk_id, verdict in zip(disk_ids, columns["verdict"], strict=True):
             if verdict == FAILED:
                 events.observe_failure(store, disk_id, day, "drive")
-    return disk_ids
 
 
 def _held_rows(store: Store, day: int, disk_ids: Sequence[int]) -> dict[int, Row]:
@@ -118,21 +130,28 @@ def _columns(rows: list[Row]) -> Columns:
 
 
 def _insert(store: Store, table: str, day: int, columns: Columns) -> None:
-    # Many rows to a statement cost half as much as executemany's one.
-    values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
-    marks = f"({day:d}{', ?' * len(columns)})"
-    head = f"INSERT OR REPLACE INTO {table} (day, {', '.join(columns)}) VALUES "
-    step = _ROWS_PER_STATEMENT * len(columns)
+    """Binding is most of the cost, so statements hold many rows, and any constant is written in."""
+    fixed = {"day": day}
+    for name in ("at", "place_id"):
+        if (column := columns.get(name)) and column.count(column[0]) == len(column):
+            fixed[name] = column[0]
+    bound = {name: column for name, column in columns.items() if name not in fixed}
+    width = len(bound)
+    values: list[Any] = [None] * (width * len(columns["disk_id"]))
+    for position, column in enumerate(bound.values()):
+        values[position::width] = column
+    marks = f"({', '.join(f'{value:d}' for value in fixed.values())}{', ?' * width})"
+    head = f"INSERT OR REPLACE INTO {table} ({', '.join([*fixed, *bound])}) VALUES "
+    step = _ROWS_PER_STATEMENT * width
     whole = len(values) - len(values) % step
-    if whole:
-        store.conn.executemany(
-            head + ", ".join([marks] * _ROWS_PER_STATEMENT),
-            (values[start : start + step] for start in range(0, whole, step)),
-        )
-    store.conn.executemany(
-        head + marks,
-        (values[start : start + len(columns)] for start in range(whole, len(values), len(columns))),
-    )
+    for rows, starts in (
+        (_ROWS_PER_STATEMENT, range(0, whole, step)),
+        (1, range(whole, len(values), width)),
+    ):
+        if starts:
+            store.conn.executemany(
+                head + ", ".join([marks] * rows), (values[n : n + rows * width] for n in starts)
+            )
 
 
 def _track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
@@ -143,7 +162,7 @@ def _track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
     dense = high - low < 2 * len(disk_ids)
     chosen = "r.disk_id BETWEEN ? AND ?" if dense else f"r.disk_id IN {AMONG}"
     parameters = (day, low, high) if dense else (day, among(disk_ids))
-    today, before = (", ".join(f"{t}.{name}" for name in _TRACKED) for t in ("r", "b"))
+    today, before = (", ".join(f"{t}.{name}" for name in TRACKED) for t in ("r", "b"))
     store.conn.execute(f"DELETE FROM changes AS r WHERE day = ? AND {chosen}", parameters)
     store.conn.execute(
         f"""INSERT INTO changes SELECT r.disk_id, r.day, {today} FROM readings r

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import sqlite3
 import zipfile
 from datetime import date
 
@@ -8,9 +9,17 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from collectors import columns
+from collectors.decode import RULES
+from collectors.records import Identity, Place, Reading
+from healthcheck.clock import DAY, to_day
 from healthcheck.home import Home
+from healthcheck.ingest.files import import_paths
+from healthcheck.ingest.tally import Options
+from healthcheck.store.readings import add_readings
 from tests.estate import dump, listed
 
 HEADER = "date,serial_number,model,capacity_bytes,failure,smart_5_normalized,smart_5_raw,smart_188_raw,smart_194_raw\n"
@@ -46,8 +55,8 @@ def test_rows_become_decoded_readings_attributes_and_failures(bring, run, store)
     assert (disks["007"]["state"], disks["007"]["failed_on"]) == ("failed", "2024-03-14")
     assert (disks["ZB2"]["reallocated"], disks["ZB2"]["capacity_bytes"]) == (None, None)
     kept = [json.loads(text) for (text,) in store.rows("SELECT attributes FROM attributes")]
-    assert {"5": [1024, 98], "188": [4295032833, None], "194": [31, None]} in kept
-    assert {"194": [29, None]} in kept
+    assert kept == [{"5": [0, 100]}, {"5": [1024, 98], "188": [4295032833, None]}]
+    assert disks["ZB2"]["temperature_c"] == 29
 
 
 SAVED = {
@@ -127,7 +136,7 @@ def test_counters_are_exact_or_unknown_and_flagged(bring, store):
     assert "stored as unknown" in bring(text + "2024-03-14,D,M,1,999999999\n", status=3).stderr
     assert store.rows(
         """SELECT attributes ->> '$."1"[0]', flags, power_on_hours
-           FROM daily JOIN attributes USING (day, disk_id) ORDER BY serial"""
+           FROM daily LEFT JOIN attributes USING (day, disk_id) ORDER BY serial"""
     ) == [(2**63 - 1, None, 5), (None, "1", 5), (None, "1", 5), (1, "power_on_hours", None)]
 
 
@@ -179,15 +188,57 @@ def test_every_real_schema_keeps_every_value(shared, run, tmp_path):
         home = Home(tmp_path / path.stem)
         run("import", path, at=home)
         with home.read() as store:
-            sql = "SELECT date, serial, attributes FROM daily LEFT JOIN attributes USING (day, disk_id)"
-            stored = {(d, serial): json.loads(text or "{}") for d, serial, text in store.rows(sql)}
+            store.conn.row_factory = sqlite3.Row
+            rows = store.rows("SELECT * FROM daily LEFT JOIN attributes USING (day, disk_id)")
+            stored = {(row["date"], row["serial"]): row for row in rows}
         with path.open(encoding="utf-8-sig") as file:
             rows = list(csv.DictReader(file))
         assert len(stored) == len(rows)
         for row in rows:
             day = date(*map(int, row["date"].replace("/", "-").split("-")))
-            values = stored[str(day), row["serial_number"]]
+            kept = stored[str(day), row["serial_number"]]
+            values = {
+                str(number): [(kept[rule.counter] or 0) // rule.scale, None]
+                for number, rule in RULES.items()
+                if kept[rule.counter] is not None
+            } | json.loads(kept["attributes"] or "{}")
             for name, text in row.items():
                 if name.startswith("smart_") and text:
                     _, number, kind = name.split("_")
                     assert values[number][kind != "raw"] == int(text.removesuffix(".0"))
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 4), st.sampled_from("AB"), st.sampled_from(["", "0", "8"])),
+        min_size=1,
+        max_size=12,
+    ),
+    st.integers(0, 12),
+)
+def test_any_split_of_any_rows_stores_what_single_readings_would(tmp_path_factory, rows, cut):
+    folder = tmp_path_factory.mktemp("split")
+    bulk, single = Home(folder / "bulk"), Home(folder / "single")
+    with bulk.write() as store:
+        for n, part in enumerate((rows[:cut], rows[cut:])):
+            lines = "".join(
+                f"2024-03-0{day},{serial},M,{value},30\n" for day, serial, value in part
+            )
+            (folder / f"{n}.csv").write_text(
+                "date,serial_number,model,smart_197_raw,smart_194_raw\n" + lines
+            )
+            import_paths(store, [folder / f"{n}.csv"], Options())
+    with single.write() as store, store.write():
+        for day, serial, value in rows:
+            counters = {"temperature_c": 30} | ({"pending": int(value)} if value else {})
+            at = to_day(date(2024, 3, day)) * DAY
+            add_readings(
+                store,
+                [
+                    Reading(
+                        Identity(serial, "M", "ATA", "hdd"), Place("history"), at, None, counters
+                    )
+                ],
+            )
+    assert dump(bulk) == dump(single)

@@ -4,7 +4,7 @@ import pytest
 
 from healthcheck.store import database
 from healthcheck.store.database import StoreError
-from healthcheck.store.readings import add_readings
+from healthcheck.store.readings import add_days, add_readings
 from tests.estate import noon, reading
 
 
@@ -13,7 +13,7 @@ def test_tables_are_strict_with_wal_and_foreign_keys(store):
     assert [name for name, strict in tables if not strict and "sqlite_" not in name] == []
     assert store.value("PRAGMA journal_mode") == "wal"
     with pytest.raises(sqlite3.IntegrityError):
-        store.conn.execute("INSERT INTO readings (day, disk_id, at, place_id) VALUES (1, 9, 1, 1)")
+        add_days(store, [(1, {"disk_id": [9], "at": [1], "place_id": [1]})])
 
 
 @pytest.mark.parametrize(

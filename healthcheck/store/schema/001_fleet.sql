@@ -40,9 +40,10 @@ CREATE TABLE days (
     revision INTEGER NOT NULL
 ) STRICT;
 
+-- Each disk and place named here is also in `changes`, whose foreign keys cost far less to check.
 CREATE TABLE readings (
     day INTEGER NOT NULL,
-    disk_id INTEGER NOT NULL REFERENCES disks,
+    disk_id INTEGER NOT NULL,
     at INTEGER NOT NULL,
     place_id INTEGER NOT NULL,
     verdict INTEGER,
