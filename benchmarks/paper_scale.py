@@ -1,6 +1,6 @@
 """Fitting time and F1 at the paper's scale, 3.85 million samples at 1,000:1, beside SMOTE.
 
-Usage: python benchmarks/paper_scale.py FLEET [--share 0.1] [--split disks] [--no-peer]
+Usage: python -m benchmarks.paper_scale FLEET [--share 0.1] [--split disks] [--no-peer]
 
 FLEET is Backblaze's 2018 history as Parquet. A failing sample is one reading in the ten days up
 to a failure, and its features are the raw attributes. Every method trains on the same share of

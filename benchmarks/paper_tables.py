@@ -1,6 +1,6 @@
 """Reproduce Tables 6 to 8 of the paper: F1 and fitting time on its public benchmark sets.
 
-Usage: python benchmarks/paper_tables.py FOLDER [--splits 10]
+Usage: python -m benchmarks.paper_tables FOLDER [--splits 10]
 
 FOLDER holds the imbalanced-learn benchmark sets as NAME.npz, each with arrays X and y. Exits 1
 if the mean F1 of bucket or mixed sampling is more than 0.02 below the paper's.

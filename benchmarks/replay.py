@@ -2,7 +2,7 @@
 
 Usage:
     healthcheck --home HOME import FLEET
-    python benchmarks/replay.py HOME [VARIANT ...] [--seeds 3] [--scores FOLDER]
+    python -m benchmarks.replay HOME [VARIANT ...] [--seeds 3] [--scores FOLDER]
 
 Each variant replays every Monday with the production code. Figures are means over the seeds.
 """

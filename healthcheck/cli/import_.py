@@ -30,7 +30,8 @@ def command(home: Home, paths: tuple[Path, ...], array: str | None, date_order: 
         summary += f", {to_date(min(tally.days))} to {to_date(max(tally.days))}"
     if tally.failures:
         summary += f", with {tally.failures:,} failures"
-    say(summary + ".")
+    if tally.readings or not tally.problems:
+        say(summary + ".")
     for note in tally.notes:
         warn(note)
     finish(tally.problems, anything_kept=tally.readings > 0)

@@ -18,7 +18,7 @@ from healthcheck.config.settings import Settings
 
 _EXAMPLE = """\
 [array_defaults]
-user = "healthcheck"
+user = "healthcheck-agent"
 agent = "/usr/local/sbin/healthcheck-agent"
 
 [[arrays]]

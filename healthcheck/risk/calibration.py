@@ -13,6 +13,7 @@ BAND_EDGES = (0.01, 0.05, 0.15)
 _CENSORED = (0.25, 0.5)
 _HALF_LIFE_DAYS = 365
 _LEVEL_PENALTY = 40.0
+_SUREST_SEEN = 0.8
 
 
 def level_shift(log_odds: Floats, samples: pd.DataFrame) -> float:
@@ -24,6 +25,12 @@ def level_shift(log_odds: Floats, samples: pd.DataFrame) -> float:
         return float((weight * expit(log_odds + shift)).sum() - observed + _LEVEL_PENALTY * shift)
 
     return float(brentq(excess, -30, 30))
+
+
+def temper(risks: Floats) -> Floats:
+    """No real disk has shown that a risk can be near certain. The order stays as it is."""
+    tempered: Floats = np.minimum(risks, (risks + _SUREST_SEEN) / 2)
+    return tempered
 
 
 def censored_shares(samples: pd.DataFrame, baseline: Estimate) -> Floats:

@@ -44,7 +44,7 @@ def choose_judge(fleet: Fleet, kind: str, settings: ModelSettings, recipe: Recip
     fallback = Judge(
         kind,
         "starter" if hard_disk else "rules",
-        starter.risk if hard_disk else None,
+        (lambda signals: calibration.temper(starter.risk(signals))) if hard_disk else None,
         rules.tier_risks(samples),
         records(samples),
         len(samples),
@@ -69,7 +69,8 @@ def choose_judge(fleet: Fleet, kind: str, settings: ModelSettings, recipe: Recip
     learned, censored = fit(samples), calibration.censored_shares(samples, baseline)
 
     def risk(signals: pd.DataFrame) -> Floats:
-        return calibration.defer_where_censored(learned(signals), baseline(signals), censored)
+        risks = calibration.defer_where_censored(learned(signals), baseline(signals), censored)
+        return calibration.temper(risks)
 
     bands = calibration.kept_bands(censored)
     return replace(fallback, method=settings.method, risk=risk, trial=trial, censored_bands=bands)

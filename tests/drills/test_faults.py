@@ -1,11 +1,15 @@
 """Bad days for the machine and for the fleet."""
 
 import gzip
+import http.client
 import json
 import resource
 import shlex
 import subprocess
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -15,7 +19,7 @@ from healthcheck.home import Home
 from healthcheck.report.issue import on_demand
 from healthcheck.simulation.fleet import Simulation
 from tests.collect import samples
-from tests.collect.sshd import sshd  # noqa: F401
+from tests.collect.sshd import free_port, sshd  # noqa: F401
 from tests.collect.standin import Host, configure
 from tests.drills.conftest import assert_sound, call, command, history
 from tests.estate import dump
@@ -175,3 +179,41 @@ def test_an_endless_ssh_reply_is_cut_off_under_the_same_caps(home, tmp_path, ssh
     done = call(home, "collect", status=1, preexec_fn=capped)
     assert "too large" in done.stdout + done.stderr
     assert_sound(home)
+
+
+def test_collect_import_report_record_and_the_dashboard_all_at_once(home, tmp_path):
+    host, port = Host(tmp_path / "host"), free_port()
+    host.add("sda", samples.ata("LIVE1"))
+    configure(home, host.array("live"))
+    token = call(home, "token", "create", "reader").stdout.strip()
+    serial = json.loads(call(home, "disks", "--json").stdout)[0]["serial"]
+
+    def ask(path):
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
+            return connection.getresponse().status
+
+    work = [
+        ["import", history(tmp_path / "days", 4000, 12)],
+        ["collect"],
+        ["report"],
+        ["record", "retired", serial],
+    ]
+    serve = command(home, "serve", "--no-schedule", "--port", port)
+    with subprocess.Popen(serve, stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                with suppress(ConnectionError):
+                    ask("/healthz")
+                    break
+                time.sleep(0.1)
+            with ThreadPoolExecutor(len(work)) as pool:
+                running, answers = [pool.submit(call, home, *words) for words in work], set()
+                while wait(running, timeout=0.1).not_done:
+                    answers |= {ask("/api/v1/summary"), ask("/api/v1/disks?sort=-risk")}
+        finally:
+            server.terminate()
+    assert ([done.result().returncode for done in running], answers) == ([0] * len(work), {200})
+    assert_sound(home)
+    states = {d["serial"]: d["state"] for d in json.loads(call(home, "disks", "--json").stdout)}
+    assert [states[name] for name in ("LIVE1", "H1", serial)] == ["working", "failed", "retired"]

@@ -75,7 +75,7 @@ def test_a_disk_that_reports_its_own_failure_is_never_a_forecast(store):
     disks = [Disk("says so", [0], {"verdict": 1}), Disk("bad", [0], {**CLEAN, "pending": 60_000})]
     scores = scored(write(store, disks), 0)[0]
     assert scores["says so"][:3] == ("rules", None, "replace")
-    assert scores["says so"].assumed_risk > scores["bad"].risk
+    assert scores["says so"].assumed_risk > 0.9 > scores["bad"].risk > 0.8
 
 
 def test_sas_disks_earn_a_model_only_with_enough_failures_of_their_own(store):
