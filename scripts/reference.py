@@ -20,7 +20,8 @@ eval "$(_HEALTHCHECK_COMPLETE=bash_source healthcheck)"
 
 
 def _sections(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=96, max_content_width=96)
+    width = {"terminal_width": 96, "max_content_width": 96}
+    context = click.Context(command, parent, name, **width, **command.context_settings)
     yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
     if isinstance(command, click.Group):
         for verb in command.list_commands(context):
