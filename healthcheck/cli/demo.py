@@ -37,4 +37,5 @@ def command(disks: int, days: int, out: Path) -> None:
         home, issued = run_demo(out, disks, days, advance)
     say(f"Simulated data. {issued.week.verdict}")
     say(f"Report: {out / 'report.pdf'}")
-    say(f"Dashboard: {shlex.join([sys.argv[0], '--home', str(home.path), 'serve'])}")
+    program = [sys.executable, "-m", "healthcheck"] if sys.argv[0].endswith(".py") else sys.argv[:1]
+    say(f"Dashboard: {shlex.join([*program, '--home', str(home.path), 'serve'])}")

@@ -18,7 +18,7 @@ from collectors.errors import HealthcheckError, InputError
 from collectors.records import Identity, Medium, Origin, Place, Protocol
 from collectors.sources import Source
 from healthcheck import clock
-from healthcheck.ingest.history import store_table
+from healthcheck.ingest.history import Ids, store_table
 from healthcheck.ingest.tally import Tally
 from healthcheck.store import events, export, facts, inventory
 from healthcheck.store.database import Store
@@ -32,6 +32,7 @@ _TEXT = {
     *(*IDENTITY, *PLACE, *Listing._fields, "flags", "field_times", "attributes"),
     *("kind", "source", "reason", "counters", "actor", "voided_by"),
 } - {"capacity_bytes", "day", "warranty_end"}
+_JOIN = "\x1f"
 _DATES = {"day", "until_day", "warranty_end"}
 _COLUMNS = {
     "readings": (
@@ -127,20 +128,20 @@ def read_exported(
     store: Store, source: Source, name: str, tally: Tally
 ) -> Iterator[tuple[float, Callable[[], None]]]:
     """How much is read, and the write that stores it."""
-    write = {"readings": _store_readings, "events": _store_events, "inventory": _store_inventory}
+    write = getattr(_Writer(store, tally), name)
     for batch in batches(source, None, partial(tally.problem, source.name)):
         if len(batch.lines):
             table = pa.table({n: _checked(n, batch.columns[n]) for n in _COLUMNS[name]})
-            yield (
-                batch.done,
-                partial(write[name], store, table.rename_columns({"date": "day"}), tally),
-            )
+            yield batch.done, partial(write, table.rename_columns({"date": "day"}))
 
 
 def _checked(name: str, column: pa.Array) -> pa.Array:
     try:
         column = column.cast(_type(name))
-        if column.null_count and name in ("date", "at", "serial", "serial_key", "model"):
+        needed = name in ("date", "at", "serial", "serial_key", "model")
+        if needed and (
+            column.null_count or (name in _TEXT and pc.any(pc.equal(column, "")).as_py())
+        ):
             raise ValueError("a value is missing")
         if name in _ALLOWED and not set(column.unique().to_pylist()) <= set(_ALLOWED[name]):
             raise ValueError("a value is not one of ours")
@@ -155,35 +156,40 @@ def _checked(name: str, column: pa.Array) -> pa.Array:
     return column.cast(pa.int32()).cast(pa.int64()) if column.type == pa.date32() else column
 
 
-def _ids(table: pa.Table, names: Sequence[str], make: Callable[..., int]) -> pa.ChunkedArray:
-    parts = (table[name].cast(pa.string()).fill_null("\x1e") for name in names)
-    keys = pc.binary_join_element_wise(*parts, "\x1f")
-    distinct = pc.unique(keys)
-    firsts = table.select(names).take(pc.index_in(distinct, keys.combine_chunks()))
-    ids = pa.array([make(**row) for row in firsts.to_pylist()], pa.int64())
-    return ids.take(pc.index_in(keys, distinct))
+class _Writer:
+    """One method for each table of an export."""
+
+    def __init__(self, store: Store, tally: Tally) -> None:
+        self.store, self.tally = store, tally
+        self.disks = Ids(lambda key: identify(store, Identity(*_parts(IDENTITY, key)), 0))
+        self.places = Ids(lambda key: locate(store, Place(*_parts(PLACE, key))))
+
+    def readings(self, table: pa.Table) -> None:
+        with self.store.write():
+            if pc.any(table["simulated"]).as_py():
+                facts.put(self.store, "simulated", "imported")
+            table = _numbered(table.drop_columns("simulated"), PLACE, "place_id", self.places)
+            store_table(self.store, _numbered(table, IDENTITY, "disk_id", self.disks), self.tally)
+
+    def events(self, table: pa.Table) -> None:
+        with self.store.write():
+            for row in _numbered(table, IDENTITY, "disk_id", self.disks).to_pylist():
+                events.restore(self.store, Event(**row))
+                self.tally.failures += row["kind"] == "failed" and row["voided_at"] is None
+
+    def inventory(self, table: pa.Table) -> None:
+        inventory.add(self.store, (Listing(**row) for row in table.to_pylist()))
 
 
-def _with_disk_ids(store: Store, table: pa.Table) -> pa.Table:
-    ids = _ids(table, IDENTITY, lambda **row: identify(store, Identity(**row), 0))
-    return table.drop_columns(IDENTITY).append_column("disk_id", ids)
+def _numbered(table: pa.Table, names: Sequence[str], key: str, ids: Ids) -> pa.Table:
+    """With one column of ids in place of these."""
+    texts = (
+        pc.replace_substring(table[n].cast(pa.string()), _JOIN, " ").fill_null("") for n in names
+    )
+    numbers = ids.of(pc.binary_join_element_wise(*texts, _JOIN))
+    return table.drop_columns(names).append_column(key, numbers)
 
 
-def _store_readings(store: Store, table: pa.Table, tally: Tally) -> None:
-    with store.write():
-        if pc.any(table["simulated"]).as_py():
-            facts.put(store, "simulated", "imported")
-        place_ids = _ids(table, PLACE, lambda **row: locate(store, Place(**row)))
-        table = table.drop_columns([*PLACE, "simulated"]).append_column("place_id", place_ids)
-        store_table(store, _with_disk_ids(store, table), tally)
-
-
-def _store_events(store: Store, table: pa.Table, tally: Tally) -> None:
-    with store.write():
-        for row in _with_disk_ids(store, table).to_pylist():
-            events.restore(store, Event(**row))
-            tally.failures += row["kind"] == "failed" and row["voided_at"] is None
-
-
-def _store_inventory(store: Store, table: pa.Table, tally: Tally) -> None:
-    inventory.add(store, (Listing(**row) for row in table.to_pylist()))
+def _parts(names: Sequence[str], key: str) -> list[Any]:
+    parts = zip(names, key.split(_JOIN), strict=True)
+    return [(text if name in _TEXT else int(text)) if text else None for name, text in parts]

@@ -20,8 +20,8 @@ class HistoryWriter:
 
     def __init__(self, store: Store, array: str | None, tally: Tally) -> None:
         self.store, self.tally = store, tally
-        self.disks = _Ids(lambda key: identify(store, backblaze.identity(key), 0))
-        self.places = _Ids(lambda key: locate(store, backblaze.place(key, array)))
+        self.disks = Ids(lambda key: identify(store, backblaze.identity(key), 0))
+        self.places = Ids(lambda key: locate(store, backblaze.place(key, array)))
 
     def write(self, batches: Sequence[backblaze.History]) -> None:
         table = pa.concat_tables((batch.table for batch in batches), promote_options="default")
@@ -37,7 +37,9 @@ class HistoryWriter:
         self.tally.failures += len(failed)
 
 
-class _Ids:
+class Ids:
+    """The id for each key of a column, made once."""
+
     def __init__(self, make: Callable[[str], int]) -> None:
         self.make = make
         self.keys = pa.array([], pa.string())

@@ -142,10 +142,10 @@ def record(
     if kind != "deferred" and until:
         raise LedgerError("only a deferral has an end date")
     with store.write():
-        known = latest(store, clock.moment_of(on), [disk_id])
-        if not known:
-            raise LedgerError(f"the disk had not been read yet on {on}")
         if kind == "deferred":
+            known = latest(store, clock.moment_of(on), [disk_id])
+            if not known:
+                raise LedgerError(f"the disk had not been read yet on {on}")
             until = until or on + timedelta(days=DEFERRAL_DAYS)
             if not (reason or "").strip():
                 raise LedgerError("a deferral needs a reason")

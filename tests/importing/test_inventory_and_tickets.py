@@ -99,7 +99,8 @@ def test_entries_that_make_no_sense_are_refused(run, store):
     assert "needs --reason" in run("record", "deferred", "A1", status=2).stderr
     assert "in the future" in run("record", "failed", "A1", "--on", "2199-01-01", status=2).stderr
     assert (
-        "not been read yet" in run("record", "failed", "A1", "--on", "2020-01-01", status=1).stderr
+        "not been read yet"
+        in run("record", "deferred", "A1", "--on", "2020-01-01", "--reason", "x", status=1).stderr
     )
     run("record", "deferred", "A1", "--reason", "x", "--until", "2020-01-01", status=1)
     assert events(store) == []
