@@ -45,7 +45,7 @@ class Row:
     fault: str | None = None
 
 
-def decode(data: bytes) -> charset_normalizer.CharsetMatch:
+def _decode(data: bytes) -> charset_normalizer.CharsetMatch:
     """`str()` of the result is the text."""
     match = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.1, language_threshold=1.1
@@ -63,7 +63,7 @@ def column_name(cell: str, aliases: Mapping[str, str]) -> str:
 
 def find_header(head: bytes, aliases: Mapping[str, str] = {}) -> Header | None:
     """The first line with a serial column, whatever stands above it and whatever separates it."""
-    text = decode(head)
+    text = _decode(head)
     lines = islice(io.StringIO(str(text).lstrip("\ufeff"), newline=""), _HEADER_WITHIN_ROWS)
     for number, line in enumerate(lines, 1):
         separator = max(_SEPARATORS, key=line.count)

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 
+import webencodings
+
 from collectors.errors import InputError
 from collectors.smartctl.report import JSON_START, Report, parse
 from collectors.smartctl.values import whole, words
-from collectors.tables import decode
 
 MAX_FILE_BYTES = 16 << 20
 _MAX_REPORTS = 4096
@@ -59,14 +60,9 @@ def is_report(head: bytes) -> bool:
 
 def read_reports(data: bytes) -> list[Report]:
     """Every report in a file: a loop over disks leaves many in one."""
-    try:
-        content = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        # Drives put stray bytes in their names, so only UTF-16 is worth a second look.
-        content = str(decode(data)) if b"\0" in data else data.decode("cp1252", "replace")
-    if "\0" in content[:200]:
-        content = str(decode(data))
-    content = re.sub(r"\r+\n?", "\n", content).lstrip("\ufeff")
+    # Drives put stray bytes in their names, and those must not cost the report.
+    content, _ = webencodings.decode(data, "utf-8")
+    content = re.sub(r"\r+\n?", "\n", content)
     start = JSON_START.search(content)
     reports = []
     for part in _json_parts(content, start.end()) if start else _text_parts(content):
