@@ -33,7 +33,7 @@ def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # 
         "--port",
         str(port),
     ]
-    with subprocess.Popen(command) as server, sync_playwright() as playwright:
+    with sync_playwright() as playwright, subprocess.Popen(command) as server:
         try:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
             deadline = time.monotonic() + 120
