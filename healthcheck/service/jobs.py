@@ -32,7 +32,7 @@ class Job:
 
 
 def _has_readings(store: Store) -> bool:
-    return bool(fleet.revision(store)[0])
+    return fleet.has_readings(store, clock.to_day(clock.today()))
 
 
 def _poll_period(store: Store, settings: Settings, now: int) -> str | None:
@@ -56,7 +56,8 @@ def _poll(home: Home, period: str) -> str:
 def _week_period(store: Store, settings: Settings, now: int) -> str | None:
     # A new site's first week is not spent on a report of nothing.
     monday = calendar.report_times(settings.schedule, now)[0].date()
-    return monday.isoformat() if _has_readings(store) else None
+    known = fleet.has_readings(store, clock.to_day(calendar.day_within(monday)))
+    return monday.isoformat() if known else None
 
 
 def _weekly(home: Home, period: str) -> str:

@@ -183,6 +183,10 @@ def error_shares(
     return list(store.rows(f"{sql} AND disk_id IN {AMONG}", day, among(disk_ids))[0])
 
 
+def has_readings(store: Store, day: int) -> bool:
+    return bool(store.value("SELECT 1 FROM days WHERE day <= ?", day))
+
+
 def revision(store: Store) -> tuple[object, ...]:
     """Changes whenever anything that a plan is made from has changed."""
     return tuple(

@@ -60,7 +60,7 @@ def test_a_week_is_caught_up_and_the_next_issued_on_monday_morning(
 
 
 def test_nothing_runs_twice_and_a_second_process_stands_back(site, run, time_travel):
-    time_travel()
+    time_travel(datetime(2026, 6, 3, 8, tzinfo=UTC))
     assert list(site.tick()) == ["poll", "weekly", "notices", "retention", "backup"]
     assert site.tick() == {}
     with holding(site.home, "jobs"):
@@ -68,6 +68,15 @@ def test_nothing_runs_twice_and_a_second_process_stands_back(site, run, time_tra
     with holding(site.home, "serve"):
         command = [sys.executable, "-m", "healthcheck", "--home", site.path, "serve", "--port", "0"]
         assert b"already running" in subprocess.run(command, capture_output=True, timeout=60).stderr
+
+
+def test_a_site_that_starts_early_on_monday_gets_no_report_of_the_week_before(site, time_travel):
+    time_travel(datetime(2026, 6, 1, 5, tzinfo=UTC))
+    site.tick()
+    assert mondays(site) == []
+    time_travel(by=3 * clock.HOUR)
+    site.tick()
+    assert mondays(site) == ["2026-06-01"]
 
 
 def test_a_failed_job_is_mailed_once_and_retried(site, mail, time_travel):

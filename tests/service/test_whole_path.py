@@ -21,7 +21,10 @@ FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 @pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # noqa: F811
     port = free_port()
-    site.configure(f'[report]\ndashboard_url = "http://127.0.0.1:{port}"', through=sshd.settings)
+    settings = (
+        f'[report]\ndashboard_url = "http://127.0.0.1:{port}"\n[schedule]\nreport_time = "00:00"'
+    )
+    site.configure(settings, through=sshd.settings)
     run("user", "add", "op", "--role", "operator", input=PASSWORD)
     command = [
         sys.executable,
