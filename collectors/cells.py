@@ -86,7 +86,7 @@ def flag(text: str) -> bool | None:
 def label(text: str) -> str | None:
     """A name or slot, without the ".0" that a spreadsheet adds to one made of digits."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
-    if re.fullmatch(r"\d\.\d+[Ee]\+0?[0-3]", text) and float(text).is_integer():
+    if re.fullmatch(r"\d(\.\d+)?[Ee]\+0?[0-3]", text) and float(text).is_integer():
         return str(int(float(text)))
     return None if is_blank(text) else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 

@@ -50,3 +50,11 @@ def test_any_cell_gives_a_value_or_a_named_error(text):
             assert isinstance(read(text), kind | None)
         except InputError as error:
             assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "slot"),
+    [("4E+00", "4"), ("1.1E+01", "11"), ("4.0", "4"), ("\uff14", "4"), ("1E2", "1E2")],
+)
+def test_a_slot_loses_a_spreadsheets_number_format_and_keeps_a_name(text, slot):
+    assert cells.label(text) == slot
