@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from collectors import agent
 from collectors.errors import InputError
+from collectors.records import HOST_NAME
 from collectors.smartctl.report import Report, parse
 from collectors.smartctl.values import words
 from collectors.topology import Record, Topology
@@ -20,7 +21,6 @@ MAX_LINE_BYTES = 12 << 20
 MAX_LINES = 20_000
 MAX_DEVICES = 4_096
 MAX_EVIDENCE_BYTES = 64 << 10
-HOST_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}"
 _SIGNATURE = b'{"healthcheck_capture"'
 # Login scripts may print before the agent does.
 _NOISE_LINES = 200

@@ -30,6 +30,8 @@ USAGE_COUNTERS = (
 )
 COUNTERS = HEALTH_COUNTERS + USAGE_COUNTERS
 COUNTER_LIMIT = 2**63
+# Never a leading dash, which ssh would take for an option.
+HOST_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}"
 
 # The drive's own verdict. The worse is the larger, and None is unknown.
 PASSED, FAILED = 0, 1

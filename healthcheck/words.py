@@ -1,6 +1,7 @@
 """Numbers in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -9,6 +10,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def series(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name, or a blank if none is close."""
+    close = get_close_matches(name, known, 1)
+    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 def brief(text: str, limit: int) -> str:

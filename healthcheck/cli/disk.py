@@ -32,12 +32,12 @@ def command(home: Home, serial: str, every_day: bool, bundle: Path | None) -> No
 
     with home.read() as store, store.snapshot():
         life = biography(store, home.settings, resolve(store, serial))
-        last = life.disk.last
-        days = history(store, last.id, _COUNTERS, last.first_day, last.day)
-        asked = checks.of_disk(store, last.id)
         if bundle:
             write_bundle(store, life.disk, labelled(describe(life)), bundle)
             return say(str(bundle))
+        last = life.disk.last
+        days = history(store, last.id, _COUNTERS, last.first_day, last.day)
+        asked = checks.of_disk(store, last.id)
     say(labelled(describe(life)))
     if len(life.moves) > 1:
         say()

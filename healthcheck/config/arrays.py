@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from collectors.records import HOST_NAME
 from healthcheck.config.section import Section
 
 _RANGE = re.compile(r"\[(\d{1,6})-(\d{1,6})\]")
 _MAX_NAMES = 10_000
-# Never a leading dash, which ssh would take for an option.
-_HOST = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}")
+_HOST = re.compile(HOST_NAME)
 _DEVICE = re.compile(r"/\S+( -d [\w,+/:]+)?")
 
 

@@ -1,6 +1,6 @@
 """The commented configuration file and its reference page, both from the settings' own help.
 
-`python -m healthcheck.config.describe > docs/configuration.md` rewrites the page.
+`python scripts/reference.py` rewrites the page.
 """
 
 import json
@@ -107,7 +107,3 @@ def reference() -> str:
             meaning = (field.description or "").replace("|", "\\|")
             lines.append(f"| `{name}` | {shown} | {meaning} |")
     return "\n".join(lines) + "\n"
-
-
-if __name__ == "__main__":
-    print(reference(), end="")

@@ -1,6 +1,5 @@
 """`healthcheck collect`: polls many hosts at once, and stores each array as it finishes."""
 
-import difflib
 import threading
 import time
 from collections import defaultdict
@@ -18,6 +17,7 @@ from healthcheck.ingest.captures import Summary, store_captures
 from healthcheck.ingest.routes import route
 from healthcheck.store import paths, polls
 from healthcheck.store.database import Store
+from healthcheck.words import did_you_mean
 
 # sshd starts to drop connections at 10 pending logins, and a bastion takes them all.
 _LOGIN_GAP_SECONDS = 0.05
@@ -63,9 +63,7 @@ def choose(settings: Settings, names: Sequence[str]) -> dict[str, ArraySettings]
     fleet = settings.fleet
     for name in names:
         if name not in fleet:
-            close = "".join(
-                f"; did you mean {n!r}?" for n in difflib.get_close_matches(name, fleet, 1)
-            )
+            close = did_you_mean(name, fleet)
             raise HealthcheckError(f"there is no array {name!r} in healthcheck.toml{close}")
         if fleet[name].transport == "push":
             raise HealthcheckError(f"array {name!r} cannot be polled: its transport is push")

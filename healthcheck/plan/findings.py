@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from healthcheck.clock import stamp, to_date
 from healthcheck.config.plan import PlanSettings
-from healthcheck.plan.fleet import Disk, Fleet
+from healthcheck.plan.fleet import Disk, Fleet, closings
 from healthcheck.plan.groups import Groups
 from healthcheck.store.database import Store
 from healthcheck.store.fleet import growth
 from healthcheck.store.raid import INCIDENT_DISKS
 
+# Most urgent first.
 Kind = Literal["wrong_pull", "incident", "missing", "still_present", "link", "heat"]
-_ORDER = ("wrong_pull", "incident", "missing", "still_present", "link", "heat")
+_ORDER = get_args(Kind)
 WINDOW_DAYS = 7
 _CRC_GROWTH = 3
 _NVME_TOO_HOT = 0x02
@@ -140,8 +141,7 @@ def _wrong_pulls(fleet: Fleet, advised: Mapping[int, int]) -> Iterator[Finding]:
 
 
 def _still_present(fleet: Fleet) -> Iterator[Finding]:
-    closings = {e.disk_id: e for e in fleet.events if e.kind in ("replaced", "retired")}
-    for disk_id, event in closings.items():
+    for disk_id, event in closings(fleet.events).items():
         if (disk := fleet.disks.get(disk_id)) and disk.fresh and fleet.day - event.day <= 30:
             yield Finding(
                 "still_present",

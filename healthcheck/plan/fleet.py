@@ -85,6 +85,11 @@ def _current_hosts(polls: Sequence[HostPoll], settings: Settings) -> list[HostPo
     return [poll for poll in polls if not dropped(poll)]
 
 
+def closings(entries: Iterable[Event]) -> dict[int, Event]:
+    """The latest entry that takes each disk out of service."""
+    return {e.disk_id: e for e in entries if e.kind in ("replaced", "retired")}
+
+
 def _observe(
     readings: Iterable[Latest],
     listings: Mapping[str, Listing],
@@ -94,7 +99,7 @@ def _observe(
     moment: int,
 ) -> dict[int, Disk]:
     failures = {e.disk_id: e for e in reversed(entries) if e.kind == "failed"}
-    closings = {e.disk_id: e for e in entries if e.kind in ("replaced", "retired")}
+    closed = closings(entries)
     complete: dict[tuple[str | None, str | None], int] = {
         (poll.array, poll.host): poll.complete_at or 0 for poll in polls
     }
@@ -120,7 +125,7 @@ def _observe(
             trouble = "absent"
         fresh = at > fresh_after and trouble != "absent"
         failure = failures.get(last.id)
-        closing = closings.get(last.id)
+        closing = closed.get(last.id)
         state: State = "working" if fresh else "stale"
         if failure:
             state = "failed"

@@ -53,13 +53,13 @@ def monday_of(day: int) -> int:
 
 
 class Ledger:
-    """A read-only view as of a day, which east of Greenwich may be ahead of the fleet's."""
+    """A read-only view as of the fleet's day."""
 
-    def __init__(self, store: Store, fleet: Fleet, day: int) -> None:
-        self.monday = monday_of(day)
-        self.weeks = weeks.issued(store, day)
+    def __init__(self, store: Store, fleet: Fleet) -> None:
+        self.monday = monday_of(fleet.day)
+        self.weeks = weeks.issued(store, fleet.day)
         self.advice: dict[int, dict[int, Advice]] = defaultdict(dict)
-        for advice in weeks.advice(store, day):
+        for advice in weeks.advice(store, fleet.day):
             self.advice[advice.monday][advice.disk_id] = advice
         self.current = self.advice[self.weeks[-1].monday] if self.weeks else {}
         earlier = [week for week in self.weeks if week.monday < self.monday]

@@ -60,13 +60,6 @@ def last_run(store: Store, as_of: date) -> Run:
     return Run(day, {}, {}) if run_id is None else runs.load(store, run_id)
 
 
-def make_plan(
-    store: Store, settings: Settings, as_of: date, run: Run, arrays: Collection[str] | None = None
-) -> Plan:
-    """Capacity is shared, so the lists cover the fleet. Safety is judged only within `arrays`."""
-    return _plan(store, settings, as_of, run, arrays)
-
-
 def allotment_key(store: Store, settings: Settings, as_of: date) -> int:
     key = run_key(store, settings, as_of)
     return allotment.fingerprint(store, clock.to_day(as_of), key, settings.plan.model_dump_json())
@@ -85,22 +78,26 @@ def plan_for_arrays(
         return None
     disk_ids = {disk_id for ids in mates for disk_id in ids}
     run = runs.load(store, run_id, disk_ids)
-    return _plan(store, settings, as_of, run, arrays, disk_ids, allotted)
+    return make_plan(store, settings, as_of, run, arrays, disk_ids, allotted)
 
 
-def _plan(
+def make_plan(
     store: Store,
     settings: Settings,
     as_of: date,
     run: Run,
-    arrays: Collection[str] | None,
+    arrays: Collection[str] | None = None,
     disk_ids: Collection[int] | None = None,
     allotted: frozenset[int] | None = None,
 ) -> Plan:
+    """Capacity is shared, so the lists cover the fleet. Safety is judged only within `arrays`.
+
+    With `disk_ids` only those are loaded, and `allotted` stands in for the rest.
+    """
     moment = clock.moment_of(as_of)
     with store.snapshot():
         fleet = load_fleet(store, settings, moment, disk_ids)
-        ledger = Ledger(store, fleet, clock.to_day(as_of))
+        ledger = Ledger(store, fleet)
         groups = Groups(raid.states(store, moment, None if arrays is None else set(arrays)))
         found = findings.find(store, fleet, groups, settings.plan, ledger.due_since(fleet))
     judge = Judge(fleet, groups, Locator(fleet, settings))

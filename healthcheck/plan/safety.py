@@ -1,7 +1,7 @@
 """Whether a disk is safe to pull. Anything short of proof is `unchecked` or `wait`."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +9,7 @@ from collectors.records import Member
 from healthcheck.clock import stamp
 from healthcheck.plan.fleet import Disk, Fleet
 from healthcheck.plan.groups import STATE_MAX_AGE, Groups, Seen, why_lost
-from healthcheck.plan.location import Location
+from healthcheck.plan.location import Locator
 from healthcheck.words import series
 
 Answer = Literal["safe", "unchecked", "wait"]
@@ -31,7 +31,7 @@ class Safety:
 class Judge:
     fleet: Fleet
     groups: Groups
-    locate: Callable[[Disk], Location]
+    locate: Locator
     since: int = 0
 
     def in_turn(self, disks: Sequence[Disk], later: Sequence[Disk] = ()) -> dict[int, Safety]:

@@ -12,7 +12,7 @@ from healthcheck.report.evidence import warranty
 from healthcheck.store import events, fleet, runs
 from healthcheck.store.database import Store
 from healthcheck.store.events import Event
-from healthcheck.store.runs import Score
+from healthcheck.store.runs import Run, Score
 from healthcheck.words import chance, terabytes
 
 
@@ -40,20 +40,25 @@ def biography(store: Store, settings: Settings, disk_id: int) -> Biography:
             disk = known.disks[disk_id]
         run_id = runs.latest(store, known.day)
         run = None if run_id is None else runs.load(store, run_id, [disk_id])
-        locate = Locator(known, settings)
-        moves = (
-            (since, locate.as_reported(array or disk.array, enclosure, slot))
-            for since, array, enclosure, slot in fleet.moves(store, disk_id)
-            if array or slot
-        )
-        return Biography(
-            disk,
-            locate(disk),
-            run.scores.get(disk_id) if run else None,
-            run.day if run else None,
-            tuple(events.of_disks(store, [disk_id])),
-            tuple(moves),
-        )
+        return tell(store, disk, Locator(known, settings), run)
+
+
+def tell(store: Store, disk: Disk, locate: Locator, run: Run | None) -> Biography:
+    """The biography of a disk whose state and scores are already at hand."""
+    disk_id = disk.last.id
+    moves = (
+        (since, locate.as_reported(array or disk.array, enclosure, slot))
+        for since, array, enclosure, slot in fleet.moves(store, disk_id)
+        if array or slot
+    )
+    return Biography(
+        disk,
+        locate(disk),
+        run.scores.get(disk_id) if run else None,
+        run.day if run else None,
+        tuple(events.of_disks(store, [disk_id])),
+        tuple(moves),
+    )
 
 
 def describe(life: Biography) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 
 from collectors.errors import HealthcheckError
 from healthcheck import clock
@@ -18,7 +17,7 @@ from healthcheck.report.track_record import last_week, track_record
 from healthcheck.report.verdict import verdict
 from healthcheck.store import conflicts, facts
 from healthcheck.store.database import Store
-from healthcheck.words import count
+from healthcheck.words import count, did_you_mean
 
 MAX_CARDS = 30
 _TRENDS_PER_CARD = 4
@@ -122,8 +121,7 @@ def _array_names(plan: Plan, scope: Scope) -> set[str] | None:
     ):
         for name in asked:
             if name not in known:
-                close = get_close_matches(name, sorted(known), 1)
-                hint = f"; did you mean {close[0]!r}?" if close else ""
+                hint = did_you_mean(name, known)
                 raise HealthcheckError(f"there is no {kind} named {name!r}{hint}")
     return {name for name, site in sites.items() if name in scope.arrays or site in scope.sites}
 

@@ -39,7 +39,7 @@ def environment(settings: ReportSettings) -> jinja2.Environment:
 
     def link(kind: str = "", name: str = "") -> str | None:
         """A stable address on the dashboard, or None if the site has not said where that is."""
-        return f"{base}/{kind}{name and '/' + quote(name, safe='')}" if base else None
+        return base + page_path(kind, name) if base else None
 
     env.globals.update(charts=charts, link=link, site=settings, version=__version__)
     env.filters.update(
@@ -54,6 +54,10 @@ def environment(settings: ReportSettings) -> jinja2.Environment:
         number=lambda value: f"{value:,}",
     )
     return env
+
+
+def page_path(kind: str = "", name: str = "") -> str:
+    return f"/{kind}{name and '/' + quote(name, safe='')}"
 
 
 def _visible(value: Any) -> Any:

@@ -1,14 +1,11 @@
 """Every attempt to read a host, and each device that gave no reading."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from collectors.records import Group
 from healthcheck.store.database import Store
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+from healthcheck.store.raid import read_groups
 
 
 class Probe(NamedTuple):
@@ -62,7 +59,7 @@ def any_at(store: Store, at: int) -> bool:
     return bool(store.value("SELECT 1 FROM polls WHERE at = ?", at))
 
 
-def layers(store: Store, array: str, host: str, at: int) -> dict[str, list[Group]]:
+def layers(store: Store, array: str, host: str, at: int) -> dict[str, tuple[Group, ...]]:
     """The last groups that each of a host's RAID layers was understood to have."""
     rows = store.rows(
         """SELECT layer, coalesce(groups, '[]') FROM (
@@ -73,11 +70,4 @@ def layers(store: Store, array: str, host: str, at: int) -> dict[str, list[Group
         host,
         at,
     )
-    return {layer: _groups().validate_json(text) for layer, text in rows}
-
-
-@cache
-def _groups() -> "TypeAdapter[list[Group]]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(list[Group])
+    return {layer: read_groups(text) for layer, text in rows}

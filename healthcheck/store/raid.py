@@ -91,15 +91,19 @@ def states(store: Store, moment: int, arrays: set[str] | None = None) -> list[Ra
             layer,
             at,
         )
-        groups = tuple(
-            Group(
-                group["name"],
-                group["level"],
-                group["state"],
-                tuple(group["tolerates"]),
-                tuple(Member(**member) for member in group["members"]),
-            )
-            for group in orjson.loads(text or "[]")
-        )
+        groups = read_groups(text or "[]")
         found.append(RaidState(array, host, layer, at, bool(understood), groups))
     return found
+
+
+def read_groups(layout: str) -> tuple[Group, ...]:
+    return tuple(
+        Group(
+            group["name"],
+            group["level"],
+            group["state"],
+            tuple(group["tolerates"]),
+            tuple(Member(**member) for member in group["members"]),
+        )
+        for group in orjson.loads(layout)
+    )

@@ -7,9 +7,9 @@ from flask import Blueprint, Response, abort, request
 
 from healthcheck.plan.fleet import Disk
 from healthcheck.plan.safety import Safety
-from healthcheck.report.biography import Biography, describe
+from healthcheck.report.biography import Biography, describe, tell
 from healthcheck.report.evidence import TREND_DAYS, trends, write_bundle
-from healthcheck.store import disks, events, evidence, fleet
+from healthcheck.store import disks, evidence
 from healthcheck.web.access import READERS, allow
 from healthcheck.web.context import reader, view
 from healthcheck.web.listing import FILTERS, paged, whole_number
@@ -84,12 +84,5 @@ def bundle(disk_id: int) -> Response:
 
 def _life(disk: Disk) -> Biography:
     """From the snapshot, so that the page agrees with the work list."""
-    plan, disk_id = view().report.plan, disk.last.id
-    locate = plan.judge.locate
-    moves = tuple(
-        (since, locate.as_reported(array or disk.array, enclosure, slot))  # type: ignore[attr-defined]
-        for since, array, enclosure, slot in fleet.moves(reader(), disk_id)
-        if array or slot
-    )
-    entries = tuple(events.of_disks(reader(), [disk_id]))
-    return Biography(disk, locate(disk), plan.run.scores.get(disk_id), plan.run.day, entries, moves)
+    plan = view().report.plan
+    return tell(reader(), disk, plan.judge.locate, plan.run)

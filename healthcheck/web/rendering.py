@@ -8,23 +8,19 @@ from flask import g, get_flashed_messages, request
 from flask_wtf.csrf import generate_csrf
 
 from healthcheck.config.plan import ReportSettings
-from healthcheck.report.render import environment
+from healthcheck.report.render import environment, page_path
 from healthcheck.web.context import shared, view
 
 
 def web_environment(settings: ReportSettings) -> jinja2.Environment:
     env = environment(settings)
     env.auto_reload = False
-    env.globals.update(link=link, amend=amend, csrf_token=generate_csrf)
+    env.globals.update(link=page_path, amend=amend, csrf_token=generate_csrf)
     env.globals.update(messages=get_flashed_messages, request=request)
     # The report's sections are included as they are, with headings that need no inline style.
     parts = (vars(env.get_template(name).module) for name in ("_parts.html", "web/_parts.html"))
     env.globals["parts"] = SimpleNamespace(**{k: v for part in parts for k, v in part.items()})
     return env
-
-
-def link(kind: str = "", name: str = "") -> str:
-    return f"/{kind}{name and '/' + quote(name, safe='')}"
 
 
 def amend(**changes: object) -> str:

@@ -7,12 +7,13 @@ from werkzeug import Response
 from healthcheck import clock
 from healthcheck.report.issue import altered_files, week_folder
 from healthcheck.report.model import Scope
+from healthcheck.report.render import page_path
 from healthcheck.service.requested import STEPS, Request, folder_of
 from healthcheck.store import weeks
 from healthcheck.web.access import READERS, allow
 from healthcheck.web.context import reader, shared
 from healthcheck.web.listing import paged
-from healthcheck.web.rendering import link, page
+from healthcheck.web.rendering import page
 from healthcheck.web.work import parse_day
 
 routes = Blueprint("reports", __name__)
@@ -41,7 +42,7 @@ def generate() -> Response:
         abort(400, f"as_of must be a day from 1970 to {clock.today()}")
     scope = Scope((name,) * (kind == "array"), (name,) * (kind == "site"))
     asked = shared().requests.start(g.caller.name, as_of, scope)
-    return redirect(link("requests", asked.id), 303)
+    return redirect(page_path("requests", asked.id), 303)
 
 
 @routes.get("/reports/<monday>")

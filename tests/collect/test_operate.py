@@ -76,7 +76,7 @@ def test_init_shows_the_true_defaults_and_never_overwrites(home, run):
 
 def test_the_reference_page_is_current():
     page = Path(__file__).parents[2] / "docs" / "configuration.md"
-    hint = "run: python -m healthcheck.config.describe > docs/configuration.md"
+    hint = "run: python scripts/reference.py"
     assert page.read_text(encoding="utf-8") == reference(), hint
 
 
