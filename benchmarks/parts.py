@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from healthcheck.arrays import Floats
 from healthcheck.backtest import metrics
 from healthcheck.clock import monday_of, to_date, to_day, today
+from healthcheck.numeric import Floats
 from healthcheck.risk.calibration import temper
 from healthcheck.risk.learning import fit_intensity
 from healthcheck.risk.model import Recipe

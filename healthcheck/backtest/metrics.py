@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.stats import binom, binomtest
 
-from healthcheck.arrays import Floats
 from healthcheck.backtest.replay import Calls, Replay
 from healthcheck.backtest.team import SWAP_DAYS
+from healthcheck.numeric import Floats
 from healthcheck.risk.samples import HORIZON
 
 WEEKLY_BUDGET = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from healthcheck.arrays import Indices, Mask
+from healthcheck.numeric import Indices, Mask
 from healthcheck.risk.population import Population
 
 PEERS = ("smartd", "Scrutiny", "Backblaze")

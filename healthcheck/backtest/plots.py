@@ -7,10 +7,10 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from healthcheck.arrays import Floats
 from healthcheck.backtest.replay import OURS, PAPER
 from healthcheck.backtest.results import Backtest, ResultTable
 from healthcheck.config.plan import ReportSettings
+from healthcheck.numeric import Floats
 from healthcheck.templating.engine import Templates
 from healthcheck.templating.samples import Catalogue
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from healthcheck.arrays import Floats, Mask
+from healthcheck.numeric import Floats, Mask
 from healthcheck.resampling.inputs import Classifier, split_classes
 
 _LOWEST = {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 from healthcheck.resampling.base import IntensityClassifier
 from healthcheck.resampling.inputs import Classifier, Seed, fresh
 from healthcheck.resampling.steps import bucket_draw, fit_base, intensity_of, screened_smote

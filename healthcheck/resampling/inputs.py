@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
-from healthcheck.arrays import Mask
+from healthcheck.numeric import Mask
 
 Seed: TypeAlias = int | np.random.RandomState | None
 Classifier: TypeAlias = Any  # scikit-learn has no protocol for "fit and predict_proba"

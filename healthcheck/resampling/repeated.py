@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import check_random_state
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 from healthcheck.resampling.base import IntensityClassifier
 from healthcheck.resampling.inputs import Classifier, Seed, fresh
 from healthcheck.resampling.steps import fit_base, intensity_of

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from healthcheck.arrays import Floats, Mask
+from healthcheck.numeric import Floats, Mask
 from healthcheck.resampling.base import IntensityEstimator
 from healthcheck.resampling.inputs import Classifier, Seed
 from healthcheck.resampling.steps import bucket_draw, fit_base, intensity_of, screened_smote

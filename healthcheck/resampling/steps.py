@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from healthcheck.arrays import Floats, Indices, Mask
+from healthcheck.numeric import Floats, Indices, Mask
 from healthcheck.resampling.inputs import Classifier, fresh
 
 _CHUNK = 100_000

@@ -11,8 +11,8 @@ from typing import ClassVar
 import pandas as pd
 from pydantic import ConfigDict, TypeAdapter
 
-from healthcheck.arrays import Floats
 from healthcheck.config.risk import ModelSettings
+from healthcheck.numeric import Floats
 from healthcheck.risk import calibration, features, rules
 from healthcheck.risk.model import Learned, Recipe
 from healthcheck.risk.population import HARD_DISK

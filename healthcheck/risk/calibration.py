@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 from healthcheck.risk.samples import Estimate
 
 BAND_EDGES = (0.01, 0.05, 0.15)

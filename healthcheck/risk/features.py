@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 from healthcheck.risk.population import ERRORS, USAGE
 from healthcheck.risk.trace import HALF_LIVES
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 from healthcheck.risk import features
 from healthcheck.risk.scorecard import Scorecard
 from healthcheck.risk.trees import Trees

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from healthcheck.arrays import Floats, Indices
+from healthcheck.numeric import Floats, Indices
 from healthcheck.risk.trace import Trace, day_key
 
 WEEKS = 8

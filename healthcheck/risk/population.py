@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from collectors.counters import COUNTERS, of_kind
-from healthcheck.arrays import Floats, Indices
 from healthcheck.clock import DAY
+from healthcheck.numeric import Floats, Indices
 from healthcheck.risk.onsets import Onsets
 from healthcheck.risk.trace import MONTH, Trace
 from healthcheck.state.fleet import Fleet

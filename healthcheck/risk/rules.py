@@ -10,7 +10,7 @@ import pandas as pd
 from collectors.decode import VITAL
 from collectors.records import FAILED
 from collectors.smartctl.nvme import UNRELIABLE
-from healthcheck.arrays import Floats, Indices
+from healthcheck.numeric import Floats, Indices
 
 Test = Callable[[pd.DataFrame], Any]
 Tier = Literal["replace", "watch", "note"]

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from healthcheck.arrays import Floats, Indices, Mask
+from healthcheck.numeric import Floats, Indices, Mask
 from healthcheck.risk.population import ERRORS, Population
 
 HORIZON = 30

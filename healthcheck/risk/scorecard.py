@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from healthcheck.arrays import Floats
+from healthcheck.numeric import Floats
 
 # Penalties on the squared distance from the prior. A failure is seen on about four Mondays, so
 # 4 is a prior standard deviation of about one in log-odds.

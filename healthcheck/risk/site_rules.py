@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from collectors.counters import COUNTERS, HEALTH
-from healthcheck.arrays import Floats, Mask
 from healthcheck.config.risk import SiteRule
+from healthcheck.numeric import Floats, Mask
 from healthcheck.risk.population import Population
 from healthcheck.risk.trace import MONTH
 from healthcheck.store import history

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from healthcheck.arrays import Floats
 from healthcheck.clock import to_day
+from healthcheck.numeric import Floats
 from healthcheck.risk import features
 from healthcheck.risk.onsets import USUAL_RATE
 from healthcheck.risk.population import HARD_DISK, Population

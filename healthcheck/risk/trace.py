@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from healthcheck.arrays import Floats, Indices
+from healthcheck.numeric import Floats, Indices
 
 HALF_LIVES = (2, 10, 45)
 MONTH = 30

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from healthcheck.arrays import Floats, Indices
+from healthcheck.numeric import Floats, Indices
 
 # A row goes to the first child if its `column` is at most `limit`. A leaf is its own two children,
 # and its `limit` is its vote.

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import xlogy
 from sklearn.metrics import average_precision_score
 
-from healthcheck.arrays import Floats
 from healthcheck.clock import to_date
+from healthcheck.numeric import Floats
 from healthcheck.risk.bands import risk_bands
 from healthcheck.risk.samples import HORIZON, Estimate, failures_in
 from healthcheck.store.model_card import Trial, TrialResult

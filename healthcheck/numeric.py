@@ -1,4 +1,4 @@
-"""Names for NumPy's array types."""
+"""Short names for the types of NumPy arrays."""
 
 from typing import Any, TypeAlias
 
