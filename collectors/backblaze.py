@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,7 @@ from collectors.decode import RULES, corrections, rule_for
 from collectors.errors import InputError
 from collectors.families import medium_of
 from collectors.headers import Header, column_name
-from collectors.records import Identity, Place
+from collectors.records import Medium, Place
 from collectors.sources import Source
 
 _ATTRIBUTE = re.compile(r"smart_(\d{1,3})_(raw|normali[sz]ed)")
@@ -30,7 +32,7 @@ _JOIN = "\x1f"
 
 @dataclass(frozen=True, slots=True)
 class History:
-    """Good rows as columns. `disks` and `places` are keys for `identity()` and `place()`."""
+    """Good rows as columns. `disk` and `place` are keys for `identities()` and `place()`."""
 
     table: pa.Table
     failures: pa.Table
@@ -52,12 +54,27 @@ def ignored_columns(names: Sequence[str]) -> list[str]:
     return [name for name in names if name and name not in read]
 
 
-def identity(key: str) -> Identity:
-    serial, model, capacity = key.split(_JOIN)
+def identities(keys: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """A column for each field of Identity."""
+    serials, _, kinds = zip(*(key.partition(_JOIN) for key in keys), strict=True)
+    models, media, capacities = zip(*map(_kind, kinds), strict=True)
+    return {
+        "serial": serials,
+        "model": models,
+        "protocol": ["ATA"] * len(keys),
+        "medium": media,
+        "wwn": [None] * len(keys),
+        "firmware": [None] * len(keys),
+        "capacity_bytes": capacities,
+    }
+
+
+@lru_cache(maxsize=4096)
+def _kind(key: str) -> tuple[str, Medium, int | None]:
+    """The part of an identity that thousands of disks share."""
+    model, capacity = key.split(_JOIN)
     model = " ".join(model.split())
-    return Identity(
-        serial.strip(), model, "ATA", medium_of(model), None, None, int(capacity) or None
-    )
+    return model, medium_of(model), int(capacity) or None
 
 
 def place(key: str, array: str | None) -> Place:
@@ -115,9 +132,9 @@ def _is_no_date(text: str) -> bool:
 def _text(batch: Batch, name: str) -> pa.Array:
     if name not in batch.columns:
         return pa.repeat("", len(batch.lines))
-    return pc.replace_substring_regex(
-        batch.columns[name].cast(pa.string()).fill_null(""), cells.DEBRIS, ""
-    )
+    text = batch.columns[name].cast(pa.string()).fill_null("")
+    clean = pc.all(pc.ascii_is_printable(text)).as_py()
+    return text if clean else pc.replace_substring_regex(text, cells.DEBRIS, "")
 
 
 def _mask(condition: pa.Array) -> NDArray[np.bool_]:
@@ -204,7 +221,7 @@ def _counters(
         values, plausible = rule.decode(column.fill_null(0).to_numpy())
         if (known & ~plausible).any():
             flagged[rule.counter] = (known & ~plausible) | flagged.get(rule.counter, False)
-        decoded = pa.array(values, mask=~(known & plausible))
+        decoded = pc.if_else(known & plausible, values, None)
         counters[rule.counter] = pc.coalesce(counters.get(rule.counter, decoded), decoded)
     return counters
 

@@ -1,7 +1,6 @@
 """The agent's output, however it arrived, read within fixed limits."""
 
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,10 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from collectors import agent
+from collectors.capture_signs import is_capture
 from collectors.errors import InputError
 from collectors.layers.contract import LayerOutput
 from collectors.records import HOST_NAME
-from collectors.smartctl.report import Output, parse
+from collectors.smartctl.report import Output, pack, parse
 from collectors.smartctl.values import words
 from collectors.topology import Part, Position, Topology
 
@@ -21,8 +21,6 @@ MAX_CAPTURE_BYTES = 64 << 20
 MAX_LINE_BYTES = 12 << 20
 MAX_LINES = 20_000
 MAX_DEVICES = 4_096
-MAX_EVIDENCE_BYTES = 64 << 10
-_SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?=\{[^{}\n]{0,2000}"healthcheck_capture")')
 # Login scripts may print before the agent does.
 _NOISE_LINES = 200
 _Name = Annotated[str, Field(max_length=512)]
@@ -115,14 +113,6 @@ class Capture:
         gone = not self.topology.changed.isdisjoint(device.nodes)
         topology = self.opening if gone and self.opening else self.topology
         return [bay for node in device.nodes for bay in topology.positions.get(node, ())]
-
-
-def is_capture(head: bytes) -> bool:
-    return bool(_SIGNATURE.match(head))
-
-
-def pack(evidence: str) -> bytes:
-    return zlib.compress(evidence.encode("utf-8", "replace")[:MAX_EVIDENCE_BYTES], 1)
 
 
 def chunks_of(read: Callable[[int], bytes]) -> Iterator[bytes]:

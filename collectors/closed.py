@@ -20,7 +20,7 @@ from collectors.closed_words import (
 )
 from collectors.counters import COUNTERS, HEALTH
 from collectors.errors import InputError
-from collectors.headers import ignoring, match_columns
+from collectors.headers import ignoring
 from collectors.identity import is_serial, wwn_key
 from collectors.layers.levels import level_name
 from collectors.layers.table import tolerances_in_any
@@ -66,12 +66,6 @@ class Entry:
     at: int
     reading: Reading | None
     seat: Seat | None
-
-
-def has_raid_state(headings: Iterable[str]) -> bool:
-    """Whether a table is a closed array's, whatever else it holds."""
-    states = {name: LAYOUT[name] for name in ("group_state", "member_state")}
-    return bool(match_columns(list(headings), states).keys() & states.keys())
 
 
 class ClosedTable:

@@ -1,12 +1,13 @@
 """The headings and the words that closed arrays use in their exports."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TypeVar
 
 from collectors.cells import is_blank, keywords
 from collectors.counters import COUNTERS
-from collectors.headers import PLACE_COLUMNS, Layout, column_name
+from collectors.headers import PLACE_COLUMNS, Layout, column_name, match_columns
 from collectors.records import FAILED, PASSED, GroupState, Medium, MemberState, Protocol
 
 T = TypeVar("T")
@@ -60,6 +61,12 @@ LAYOUT: Layout = {
         for name, counter in COUNTERS.items()
     },
 }
+
+
+def has_raid_state(headings: Iterable[str]) -> bool:
+    """Whether a table is a closed array's, whatever else it holds."""
+    states = {name: LAYOUT[name] for name in ("group_state", "member_state")}
+    return bool(match_columns(list(headings), states).keys() & states.keys())
 
 
 def _vocabulary(meanings: dict[T, str]) -> dict[str, T]:

@@ -3,14 +3,15 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet
 from numpy.typing import NDArray
 
 from collectors import cells
@@ -33,13 +34,17 @@ class Batch:
     lines: NDArray[np.int64]
     done: float
     faults: dict[int, str] = field(default_factory=dict)
+    _distinct: dict[str, tuple[list[str], NDArray[np.int64]]] = field(default_factory=dict)
 
     def distinct(self, name: str) -> tuple[list[str], NDArray[np.int64]]:
         """A column's distinct values as text, and each row's position among them."""
         if name not in self.columns:
             return [""], np.zeros(len(self.lines), np.int64)
-        coded = pc.dictionary_encode(self.columns[name].cast(pa.string()).fill_null(""))
-        return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
+        if name not in self._distinct:
+            coded = pc.dictionary_encode(self.columns[name].cast(pa.string()).fill_null(""))
+            positions = coded.indices.to_numpy().astype(np.int64)
+            self._distinct[name] = coded.dictionary.to_pylist(), positions
+        return self._distinct[name]
 
     def convert(self, name: str, read: Callable[[str], int]) -> NDArray[np.int64]:
         """`read` applied once to each distinct value. An InputError marks the rows that hold it."""
@@ -107,10 +112,19 @@ def _plain_integers(column: pa.Array) -> pa.Array | None:
         return None
 
 
+@contextmanager
+def _parquet_file(source: Source) -> Iterator[Any]:
+    # Late, because it loads Arrow's cloud file systems, which a CSV does not need.
+    from pyarrow.parquet import ParquetFile
+
+    with source.open() as stream:
+        yield ParquetFile(stream)
+
+
 def parquet_names(source: Source) -> tuple[str, ...]:
     try:
-        with source.open() as stream:
-            return tuple(column_name(name) for name in pa.parquet.read_schema(stream).names)
+        with _parquet_file(source) as file:
+            return tuple(map(column_name, file.schema_arrow.names))
     except pa.ArrowException as error:
         raise InputError(f"is not a readable Parquet file: {error}") from error
 
@@ -126,8 +140,7 @@ def batches(
 
 
 def _parquet(source: Source) -> Iterator[Batch]:
-    with source.open() as stream:
-        file = pa.parquet.ParquetFile(stream)
+    with _parquet_file(source) as file:
         names = [column_name(name) for name in file.schema_arrow.names]
         read = 0
         for batch in file.iter_batches(_PARQUET_BATCH_CELLS // len(names), use_threads=False):

@@ -1,6 +1,7 @@
 """One run of smartctl, to a reading or a named outcome."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -37,6 +38,7 @@ INVENTED = re.compile(
 _NOT_READY = re.compile(
     r"(?m)^ *(device is NOT READY|device Test Unit Ready|NO MEDIUM present|device becoming ready).*"
 )
+MAX_EVIDENCE_BYTES = 64 << 10
 _OPEN_FAILED = 2
 _MEGARAID_VOLUME = "please try adding '-d megaraid"
 _COMPLAINT = re.compile(
@@ -91,6 +93,10 @@ def parse(output: str, status: int | None = None) -> Output:
 def from_document(document: Document) -> Output:
     """For a report that was put together from another tool's copy of its values."""
     return _report(document, "", "", None)
+
+
+def pack(evidence: str) -> bytes:
+    return zlib.compress(evidence.encode("utf-8", "replace")[:MAX_EVIDENCE_BYTES], 1)
 
 
 def _load(output: str) -> Document:

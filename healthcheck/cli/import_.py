@@ -84,10 +84,10 @@ def command(
 
 
 def _server(paths: tuple[str, ...]) -> str | None:
-    from healthcheck.config.arrays import URL, address
-
     if not any(re.match("https?://", path) for path in paths):
         return None
+    from healthcheck.config.arrays import URL, address
+
     if len(paths) > 1 or not URL.fullmatch(paths[0]):
         raise click.UsageError(
             "give one address alone, such as https://prometheus:9090, with no password in it"

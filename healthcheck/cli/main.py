@@ -14,8 +14,11 @@ from healthcheck import __version__
 from healthcheck.home import Home
 from healthcheck.memory import collect_rarely
 from healthcheck.store.database import LostDatabaseError
+from healthcheck.unloaded import do_without
 
 _NOT_VERBS = {"main", "common"}
+# Tells the program from a call inside another, such as a test, whose modules must be left alone.
+_OWN_PROCESS = object()
 
 
 class Verbs(click.Group):
@@ -70,6 +73,11 @@ def healthcheck(ctx: click.Context, home: Path) -> None:
 
     Exit status: 0 success, 1 failure, 2 bad usage, 3 partial (something was skipped, and named).
     """
+    if ctx.obj is _OWN_PROCESS and ctx.invoked_subcommand == "import":
+        # Arrow and sqlite-utils load it if they can, which takes as long as a day's file does.
+        do_without("pandas")
+        # NumPy's threads would spin on the cores that read and write, with no matrix to work on.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     ctx.obj = Home(home.absolute())
 
 
@@ -77,4 +85,4 @@ def main() -> None:
     # A drive's name must not stop a command in a terminal that cannot show it.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     collect_rarely()
-    healthcheck(prog_name="healthcheck")
+    healthcheck(prog_name="healthcheck", obj=_OWN_PROCESS)

@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from collectors.agent import Handle
-from collectors.capture import Device, Nameplate, pack
+from collectors.capture import Device, Nameplate
 from collectors.counters import of_kind
 from collectors.identity import LABEL_LENGTH, NO_MODEL, serial_key
 from collectors.layers.contract import Drive
 from collectors.layers.table import BY_NAME
 from collectors.records import FAILED, PASSED
-from collectors.smartctl.report import Output
+from collectors.smartctl.report import Output, pack
 from healthcheck.ingest.dropped import enrol
 from healthcheck.ingest.sighting import Sighting
 from healthcheck.store import disks, hearsay, latest, paths

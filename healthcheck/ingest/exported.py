@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from collectors.columns import batches
 from collectors.errors import HealthcheckError, InputError
-from collectors.records import Identity, Medium, Origin, Place, Protocol
+from collectors.records import Medium, Origin, Place, Protocol
 from collectors.sources import Source
 from healthcheck import clock
 from healthcheck.ingest.history import Ids, store_table
@@ -189,9 +189,7 @@ class _Writer:
 
     def __init__(self, store: Store, tally: Tally) -> None:
         self.store, self.tally = store, tally
-        self.disks = Ids(
-            lambda keys: identify_all(store, [Identity(*_parts(IDENTITY, k)) for k in keys])
-        )
+        self.disks = Ids(lambda keys: identify_all(store, _identities(keys)))
         self.places = Ids(lambda keys: [locate(store, Place(*_parts(PLACE, k))) for k in keys])
 
     def readings(self, table: pa.Table) -> None:
@@ -239,3 +237,8 @@ def _numbered(table: pa.Table, names: Sequence[str], key: str, ids: Ids) -> pa.T
 def _parts(names: Sequence[str], key: str) -> list[Any]:
     parts = zip(names, key.split(_JOIN), strict=True)
     return [(text if name in _TEXT else int(text)) if text else None for name, text in parts]
+
+
+def _identities(keys: Sequence[str]) -> dict[str, Sequence[Any]]:
+    rows = (_parts(IDENTITY, key) for key in keys)
+    return dict(zip(IDENTITY, zip(*rows, strict=True), strict=True))

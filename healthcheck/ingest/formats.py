@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from collectors.attrlog import is_attrlog
-from collectors.capture import is_capture
+from collectors.capture_signs import is_capture, resembles_capture
 from collectors.ceph_metrics import is_health_metrics
 from collectors.smartctl.saved import is_report
 from collectors.sources import Source
 from healthcheck.ingest import kept
 from healthcheck.ingest.readers import Readers, Step
-from healthcheck.ingest.refusals import resembles_capture
 
 _SCRAPE = re.compile(rb"(?m)^(# (HELP|TYPE) [a-z]\w+ |smart(ctl|mon)_\w+\{)")
 # What else smartd keeps in the folder of its logs.

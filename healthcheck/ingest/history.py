@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from collectors import backblaze
 from healthcheck.clock import DAY
 from healthcheck.ingest.tally import Tally
 from healthcheck.store import events
+from healthcheck.store.bulk import Columns
 from healthcheck.store.database import Store
 from healthcheck.store.disks import identify_all, locate
-from healthcheck.store.readings import TRACKED, Columns, add_days
+from healthcheck.store.readings import TRACKED, add_days
+
+# A day and a disk make one integer, which sorts as the table of readings does.
+_DISK_BITS = 32
 
 
 class HistoryWriter:
@@ -20,7 +25,7 @@ class HistoryWriter:
 
     def __init__(self, store: Store, array: str | None, tally: Tally) -> None:
         self.store, self.tally = store, tally
-        self.disks = Ids(lambda keys: identify_all(store, [*map(backblaze.identity, keys)]))
+        self.disks = Ids(lambda keys: identify_all(store, backblaze.identities(keys)))
         self.places = Ids(lambda keys: [locate(store, backblaze.place(key, array)) for key in keys])
 
     def write(self, batches: Sequence[backblaze.History]) -> None:
@@ -58,19 +63,21 @@ class Ids:
 
 def store_table(store: Store, table: pa.Table, tally: Tally) -> None:
     """Store a table that has `day` and the store's own columns."""
-    table = table.sort_by([("day", "ascending"), ("disk_id", "ascending")]).combine_chunks()
-    add_days(store, _by_day(table), _differing(table))
+    keys = table["day"].to_numpy() << _DISK_BITS | table["disk_id"].to_numpy()
+    order = np.argsort(keys, kind="stable")
+    table = table.take(order).combine_chunks()
+    add_days(store, _by_day(table), _differing(table, keys[order]))
     tally.readings += len(table)
     tally.disk_ids.update(pc.unique(table["disk_id"]).to_pylist())
     tally.days.update(pc.unique(table["day"]).to_pylist())
 
 
-def _differing(table: pa.Table) -> dict[int, set[int]]:
+def _differing(table: pa.Table, keys: NDArray[np.int64]) -> dict[int, set[int]]:
     """For each day that follows another in a sorted table, the disks that do not repeat it."""
     days, disk_ids = table["day"].to_numpy(), table["disk_id"].to_numpy()
-    keys = days << 32 | disk_ids
-    before = np.searchsorted(keys, keys - (1 << 32))
-    differs = keys[before] != keys - (1 << 32)
+    day_before = keys - (1 << _DISK_BITS)
+    before = np.searchsorted(keys, day_before)
+    differs = keys[before] != day_before
     for name in set(TRACKED) & set(table.column_names):
         values = table[name].fill_null(-1).to_numpy()
         differs |= values != values[before]
@@ -84,11 +91,5 @@ def _by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
     table = table.drop_columns("day")
     for day, start, count in zip(days.tolist(), starts, counts, strict=True):
         rows = table.slice(start, count)
-        yield (
-            day,
-            {
-                name: column.to_pylist()
-                for name, column in zip(rows.column_names, rows.columns, strict=True)
-                if column.null_count < count
-            },
-        )
+        columns = zip(rows.column_names, rows.columns, strict=True)
+        yield day, {name: cells.to_pylist() for name, cells in columns if cells.null_count < count}

@@ -1,19 +1,19 @@
-"""How each importable format is read, and the batches that wait to be written."""
+"""How each importable format is read, and the batches that wait to be written.
+
+A format's parser is imported when a file needs it: loading all takes longer than most imports do.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from collectors.capture import Capture
-from collectors.closed import ClosedTable, has_raid_state
+from collectors.closed_words import has_raid_state
 from collectors.errors import InputError
 from collectors.headers import NO_HEADER, Header, find_header, ignoring
 from collectors.records import Reading
 from collectors.sources import Source
 from healthcheck import clock
-from healthcheck.ingest.closed import store_closed
-from healthcheck.ingest.delivered import read_delivery, store_delivery
 from healthcheck.ingest.past import PastWriter
 from healthcheck.ingest.refusals import Refusal
 from healthcheck.ingest.saved import read_saved, store_saved
@@ -22,6 +22,8 @@ from healthcheck.store.database import Store
 
 if TYPE_CHECKING:
     from collectors.backblaze import History
+    from collectors.capture import Capture
+    from collectors.closed import ClosedTable
     from healthcheck.ingest.history import HistoryWriter
 
 _REPORTS_PER_WRITE = 2000
@@ -58,6 +60,8 @@ class Readers:
         yield self.past.close
 
     def capture(self, source: Source) -> Iterator[Step]:
+        from healthcheck.ingest.delivered import read_delivery
+
         with self.as_delivery(source):
             yield 1, partial(self._store_capture, source, read_delivery(source))
 
@@ -78,7 +82,7 @@ class Readers:
         return partial(store_saved, self.store, reports, self.tally)
 
     @contextmanager
-    def as_delivery(self, source: Source, table: ClosedTable | None = None) -> Iterator[None]:
+    def as_delivery(self, source: Source, table: "ClosedTable | None" = None) -> Iterator[None]:
         """While a file may be an array's state, its refusal is that array's failed attempt."""
         try:
             yield
@@ -87,7 +91,6 @@ class Readers:
             raise
 
     def parquet(self, source: Source) -> Iterator[Step]:
-        # Late, because pyarrow takes longer to load than a report takes to import.
         from collectors import backblaze, columns
         from healthcheck.ingest import exported
 
@@ -135,6 +138,9 @@ class Readers:
         return partial(self.history.write, batches)
 
     def _closed(self, source: Source) -> Step:
+        from collectors.closed import ClosedTable
+        from healthcheck.ingest.closed import store_closed
+
         faults: list[str] = []
         with self.as_delivery(source):
             table = ClosedTable(source, self.options.array, self.options.date_order)
@@ -147,7 +153,9 @@ class Readers:
             self.refusals.append(Refusal(source, faults[0], table.latest(), bool(entries)))
         return 1, partial(store_closed, self.store, entries, not faults, self.tally)
 
-    def _store_capture(self, source: Source, capture: Capture) -> None:
+    def _store_capture(self, source: Source, capture: "Capture") -> None:
+        from healthcheck.ingest.delivered import store_delivery
+
         array = self.options.array or capture.array or capture.host
         summary = store_delivery(self.store, array, capture)
         self.tally.readings += len(summary.disk_ids)

@@ -1,7 +1,7 @@
 """A file that could not be used may hold bad news, so its array's older state must not stand."""
 
 import io
-import json
+import os
 import re
 import zipfile
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from collectors.capture_signs import first_line, resembles_capture, roughly
 from collectors.errors import InputError
 from collectors.identity import serial_key
 from collectors.records import CLOSED_ARRAY
@@ -19,8 +20,6 @@ from healthcheck.store import polls, senders
 from healthcheck.store.database import Store
 
 _SEARCHED_BYTES = 8 << 20
-_CAPTURE_SIGNS = re.compile(r'"healthcheck_capture" *:|\{"kind": ?"(disk|topology|raid)"')
-_FIRST_LINE = re.compile(r'\{[^{}]{0,2000}"healthcheck_capture"[^{}]{0,2000}\}')
 
 # An array and one of its hosts.
 Sender = tuple[str, str]
@@ -37,11 +36,6 @@ class Refusal:
     detail: str
     latest: Mapping[str | None, int | None] = field(default_factory=dict)
     kept: bool = False
-
-
-def resembles_capture(head: bytes) -> bool:
-    """True also of one that has lost its first line, or was saved again in another encoding."""
-    return bool(_CAPTURE_SIGNS.search(_roughly(head)))
 
 
 def record_refusal(store: Store, refusal: Refusal, array: str | None) -> set[str]:
@@ -67,9 +61,10 @@ def _senders(store: Store, refusal: Refusal, array: str | None) -> dict[Sender, 
     named = {s: refusal.latest[s[0]] for s in closed if s[0] in refusal.latest}
     if not known or (named and len(named) == len(refusal.latest)):
         return named
-    text = _words_in(refusal.source)
-    is_capture = ".jsonl" in PurePath(refusal.source.name).name or _CAPTURE_SIGNS.search(text)
-    start = _first_line(text) if is_capture else {}
+    data = _words_in(refusal.source)
+    text = roughly(data)
+    is_capture = ".jsonl" in PurePath(refusal.source.name).name or resembles_capture(data)
+    start = first_line(text) if is_capture else {}
     times = [start.get("at"), *refusal.latest.values()]
     dated = max((at for at in times if isinstance(at, int) and at > clock.DAY * 365), default=None)
     # Only a capture can be from a host that runs the agent, unless the user says otherwise.
@@ -91,14 +86,7 @@ def _mentions(text: str, sender: Sender) -> bool:
     return bool(re.search(rf"(?<![^\W_])(?:{names})(?![^\W_])", text, re.IGNORECASE))
 
 
-def _first_line(text: str) -> dict[str, object]:
-    with suppress(ValueError):
-        if match := _FIRST_LINE.search(text):
-            return dict(json.loads(match[0]))
-    return {}
-
-
-def _words_in(source: Source) -> str:
+def _words_in(source: Source) -> bytes:
     """Its name and as much of its start as can be had, good enough to find ASCII names in."""
     data = bytearray()
     with suppress(InputError), source.open() as stream:
@@ -114,8 +102,4 @@ def _words_in(source: Source) -> str:
                 if "sharedStrings" in name or "worksheets/" in name:
                     cells = book.open(name).read(max(0, _SEARCHED_BYTES - len(data)))
                     data += re.sub(rb"<[^<>]*>", b" ", cells)
-    return PurePath(source.name).name + "\n" + _roughly(bytes(data))
-
-
-def _roughly(data: bytes) -> str:
-    return data.replace(b"\0", b"").decode(errors="replace")
+    return os.fsencode(PurePath(source.name).name) + b"\n" + data

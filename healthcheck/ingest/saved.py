@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from collectors.capture import pack
 from collectors.records import Place, Reading
 from collectors.smartctl import saved
+from collectors.smartctl.report import pack
 from collectors.sources import Source
 from healthcheck import clock
 from healthcheck.ingest.tally import Tally

@@ -18,9 +18,10 @@ from healthcheck.simulation.estate import (
     state_of,
 )
 from healthcheck.store import events, facts, inventory, polls, raid
+from healthcheck.store.bulk import Columns
 from healthcheck.store.database import Store
 from healthcheck.store.disks import identify, locate
-from healthcheck.store.readings import Columns, add_days
+from healthcheck.store.readings import add_days
 
 _SWAP_AFTER_DAYS = 3
 _POLLED_AT = 5 * clock.HOUR

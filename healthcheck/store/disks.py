@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import compress, count
 from operator import attrgetter
+from typing import Any
 
 from collectors.identity import best_namesake, is_cut_short, model_key, serial_key, serial_stem
 from collectors.records import Identity, Place
-from healthcheck.store import firmware
+from healthcheck.store import bulk, firmware
 from healthcheck.store.database import AMONG, Store, among, content_id
 
 _HAS_SLOT = 1 << 62
-IDENTITY_COLUMNS = ", ".join(Identity.__dataclass_fields__)
-_IDENTITY_FIELDS = attrgetter(*Identity.__dataclass_fields__)
-_INSERT = f"""INSERT INTO disks
-              (id, serial_key, model_key, firmware_at, first_at, {IDENTITY_COLUMNS})
-              VALUES (?, ?, ?, ?, ?{", ?" * len(Identity.__dataclass_fields__)})"""
+_IDENTITY = tuple(Identity.__dataclass_fields__)
+IDENTITY_COLUMNS = ", ".join(_IDENTITY)
 _PLACE_FIELDS = attrgetter(*Place.__dataclass_fields__)
 
 
@@ -27,22 +25,52 @@ def identify(store: Store, identity: Identity, at: int) -> int:
     return disk_id
 
 
-def identify_all(store: Store, identities: Sequence[Identity]) -> list[int]:
-    """As `identify`, for a source with no times. Serials never seen before are added in bulk."""
-    keys = [serial_key(identity.serial) for identity in identities]
-    sql = f"SELECT serial_key FROM disks WHERE serial_key IN {AMONG}"
-    seen = Counter([*keys, *(key for (key,) in store.rows(sql, among(keys)))])
+def identify_all(store: Store, identities: bulk.Columns) -> list[int]:
+    """As `identify`, for a source with no times, given a column for each field of Identity.
+
+    Only a disk whose serial is in doubt, or of which something is new, is looked up by itself.
+    """
+    keys = list(map(serial_key, identities["serial"]))
+    held = store.rows(
+        f"SELECT serial_key, id, {IDENTITY_COLUMNS} FROM disks WHERE serial_key IN {AMONG}",
+        among(keys),
+    )
+    known = {row[0]: row for row in held}
+    doubtful = _repeated(keys) | _repeated([row[0] for row in held])
     if stems := {stem for (stem,) in store.rows("SELECT stem FROM provisional_disks")}:
-        seen.update(key for key in keys if serial_stem(key) in stems)
-    first = store.value("SELECT coalesce(max(id), 0) + 1 FROM disks")
-    new = dict(zip((n for n, key in enumerate(keys) if seen[key] == 1), count(first)))
-    store.conn.executemany(_INSERT, (_new_row(new[n], keys[n], identities[n], 0) for n in new))
-    return [new.get(n) or identify(store, identity, 0) for n, identity in enumerate(identities)]
+        doubtful.update(key for key in keys if serial_stem(key) in stems)
+    is_new = [key not in known and key not in doubtful for key in keys]
+    new = {name: list(compress(identities[name], is_new)) for name in _IDENTITY}
+    made = count(_add(store, list(compress(keys, is_new)), new, 0))
+
+    def find(key: str, fields: tuple[Any, ...]) -> int:
+        if key not in doubtful and known[key][2:] == fields:
+            return int(known[key][1])
+        return identify(store, Identity(*fields), 0)
+
+    rows = zip(*(identities[name] for name in _IDENTITY), strict=True)
+    return [
+        next(made) if added else find(key, fields)
+        for key, added, fields in zip(keys, is_new, rows, strict=True)
+    ]
 
 
-def _new_row(disk_id: int | None, key: str, identity: Identity, at: int) -> tuple[object, ...]:
-    times = None if identity.firmware is None else at, at or None
-    return disk_id, key, model_key(identity.model), *times, *_IDENTITY_FIELDS(identity)
+def _repeated(keys: Sequence[str]) -> set[str]:
+    return {key for key, times in Counter(keys).items() if times > 1}
+
+
+def _add(store: Store, keys: Sequence[str], identities: bulk.Columns, at: int) -> int:
+    """Add disks with these serial keys. Their ids count up from the one that is returned."""
+    first: int = store.value("SELECT coalesce(max(id), 0) + 1 FROM disks")
+    derived = {
+        "id": range(first, first + len(keys)),
+        "serial_key": keys,
+        "model_key": list(map(model_key, identities["model"])),
+        "first_at": [at or None] * len(keys),
+        "firmware_at": [None if ran is None else at for ran in identities["firmware"]],
+    }
+    bulk.insert(store, "disks", {**derived, **identities})
+    return first
 
 
 def _find_or_make(store: Store, identity: Identity, at: int) -> int:
@@ -68,10 +96,7 @@ def _find_or_make(store: Store, identity: Identity, at: int) -> int:
     if (disk_id := best_namesake(identity, provisional(store, identity.serial))) is not None:
         _adopt(store, disk_id, identity, at)
         return disk_id
-    # lastrowid costs a third of what RETURNING does.
-    made = store.conn.execute(_INSERT, _new_row(None, keys[0], identity, at))
-    assert made.lastrowid is not None
-    return made.lastrowid
+    return _add(store, keys[:1], {name: [getattr(identity, name)] for name in _IDENTITY}, at)
 
 
 def provisional(store: Store, serial: str) -> dict[int, tuple[Identity, bool]]:

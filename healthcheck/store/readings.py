@@ -3,21 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
-from typing import Any
 
 from collectors.counters import COUNTERS, HEALTH
 from collectors.records import FAILED, Reading
 from healthcheck.clock import DAY
 from healthcheck.store import events
+from healthcheck.store.bulk import Columns, insert
 from healthcheck.store.database import AMONG, Store, among
 from healthcheck.store.disks import identify, locate
 from healthcheck.store.merge import Row, merge, to_json
 
-Columns = Mapping[str, Sequence[Any]]
 PEAKS = {"pending_peak": "pending", "temperature_peak": "temperature_c"}
 FIELDS = ("disk_id", "at", "place_id", "verdict", *COUNTERS, *PEAKS, "flags", "field_times")
 TRACKED = ("place_id", "verdict", *HEALTH)
-_ROWS_PER_STATEMENT = 250
 
 
 def add_readings(store: Store, readings: Iterable[Reading]) -> list[int]:
@@ -62,12 +60,18 @@ def add_days(
     as_given = set()
     with store.write():
         for day, given in days:
-            columns, merged = _merge_day(store, day, given)
-            if columns:
-                _write_day(store, day, columns)
-                touched[day] = set(columns["disk_id"])
-            if not merged:
+            peaks = {peak: given[of] for peak, of in PEAKS.items() if of in given}
+            columns: Columns = {**peaks, **given}
+            disk_ids = set(columns["disk_id"])
+            held = _held_rows(store, day, columns["disk_id"])
+            if held or len(disk_ids) < len(columns["disk_id"]):
+                columns = _columns(_merged_rows(held, columns))
+                disk_ids = set(columns.get("disk_id", ()))
+            else:
                 as_given.add(day)
+            if disk_ids:
+                _write_day(store, day, columns)
+                touched[day] = disk_ids
         for day, disk_ids in touched.items():
             store.conn.execute(
                 "INSERT INTO days VALUES (?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1",
@@ -79,25 +83,15 @@ def add_days(
         _extend_lives(store, touched)
 
 
-def _merge_day(store: Store, day: int, columns: Columns) -> tuple[Columns, bool]:
-    """The rows to write, and whether any had to be merged with another."""
-    columns = {**{peak: columns[of] for peak, of in PEAKS.items() if of in columns}, **columns}
-    disk_ids = columns["disk_id"]
-    held = _held_rows(store, day, disk_ids)
-    if held or len(set(disk_ids)) < len(disk_ids):
-        return _columns(_merged_rows(held, columns)), True
-    return columns, False
-
-
 def _write_day(store: Store, day: int, columns: Columns) -> None:
     disk_ids = columns["disk_id"]
-    _insert(store, "readings", day, {name: columns[name] for name in FIELDS if name in columns})
+    insert(store, "readings", {name: columns[name] for name in FIELDS if name in columns}, day=day)
     if texts := columns.get("attributes"):
         pairs = {
             "disk_id": list(compress(disk_ids, texts)),
             "attributes": list(filter(None, texts)),
         }
-        _insert(store, "attributes", day, pairs)
+        insert(store, "attributes", pairs, day=day)
     if FAILED in columns.get("verdict", ()):
         for disk_id, verdict, at in zip(disk_ids, columns["verdict"], columns["at"], strict=True):
             if verdict == FAILED:
@@ -138,31 +132,6 @@ def _columns(rows: list[Row]) -> Columns:
     return {name: [row.get(name) for row in rows] for name in present}
 
 
-def _insert(store: Store, table: str, day: int, columns: Columns) -> None:
-    """Binding is most of the cost, so statements hold many rows, and any constant is written in."""
-    fixed = {"day": day}
-    for name in ("at", "place_id"):
-        if (column := columns.get(name)) and column.count(column[0]) == len(column):
-            fixed[name] = column[0]
-    bound = {name: column for name, column in columns.items() if name not in fixed}
-    width = len(bound)
-    values: list[Any] = [None] * (width * len(columns["disk_id"]))
-    for position, column in enumerate(bound.values()):
-        values[position::width] = column
-    marks = f"({', '.join(f'{value:d}' for value in fixed.values())}{', ?' * width})"
-    head = f"INSERT OR REPLACE INTO {table} ({', '.join([*fixed, *bound])}) VALUES "
-    step = _ROWS_PER_STATEMENT * width
-    whole = len(values) - len(values) % step
-    for rows, starts in (
-        (_ROWS_PER_STATEMENT, range(0, whole, step)),
-        (1, range(whole, len(values), width)),
-    ):
-        if starts:
-            store.conn.executemany(
-                head + ", ".join([marks] * rows), (values[n : n + rows * width] for n in starts)
-            )
-
-
 def track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
     if not disk_ids or not store.value("SELECT 1 FROM readings WHERE day = ?", day):
         return
@@ -183,12 +152,18 @@ def track_changes(store: Store, day: int, disk_ids: set[int]) -> None:
 
 
 def _extend_lives(store: Store, touched: Mapping[int, set[int]]) -> None:
-    for column, beyond, latest_first in (("first_day", ">", False), ("last_day", "<", True)):
-        done: set[int] = set()
+    """Only a disk's first and last days among these can move the ends of its life."""
+    ends: dict[int, set[int]] = defaultdict(set)
+    for latest_first in (False, True):
+        met: set[int] = set()
         for day in sorted(touched, reverse=latest_first):
-            store.conn.execute(
-                f"""UPDATE disks SET {column} = ?1
-                    WHERE coalesce({column} {beyond} ?1, true) AND id IN {AMONG}""",
-                (day, among(sorted(touched[day] - done))),
-            )
-            done |= touched[day]
+            first_met = touched[day] - met
+            ends[day] |= first_met
+            met |= first_met
+    for day, disk_ids in ends.items():
+        store.conn.execute(
+            f"""UPDATE disks SET first_day = min(coalesce(first_day, ?1), ?1),
+                                 last_day = max(coalesce(last_day, ?1), ?1)
+                WHERE (?1 BETWEEN first_day AND last_day) IS NOT true AND id IN {AMONG}""",
+            (day, among(sorted(disk_ids))),
+        )

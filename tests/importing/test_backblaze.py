@@ -2,6 +2,8 @@ import csv
 import gzip
 import json
 import sqlite3
+import subprocess
+import sys
 import zipfile
 from datetime import date
 
@@ -242,3 +244,31 @@ def test_any_split_of_any_rows_stores_what_single_readings_would(tmp_path_factor
                 ],
             )
     assert dump(bulk) == dump(single)
+
+
+def test_importing_history_loads_no_library_that_it_has_no_use_for(home, tmp_path):
+    (tmp_path / "days.csv").write_text(HEADER + ROWS)
+    command = ["-m", "healthcheck", "--home", home.path, "import", tmp_path / "days.csv"]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *command], capture_output=True, text=True, check=True
+    )
+    assert "Imported 3 readings" in done.stdout
+    loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    assert "pyarrow.csv" in loaded
+    assert loaded.isdisjoint({"pandas.core", "pydantic", "rich", "pyarrow.parquet"})
+
+
+def test_a_large_day_keeps_each_value_where_a_column_is_nearly_constant(run, home, tmp_path):
+    for day, size in (("13", -1), ("14", 8000)):
+        rows = (
+            f"2024-03-{day},S{n:03},it's,{size if n == 300 else -1},0,,{int(n == 300)},,30\n"
+            for n in range(600)
+        )
+        (tmp_path / "day.csv").write_text(HEADER + "".join(rows))
+        run("import", tmp_path / "day.csv")
+    with home.read() as store:
+        assert store.rows(
+            """SELECT model, capacity_bytes, last_day - first_day, reallocated, temperature_peak,
+                      command_timeouts, count(*)
+               FROM readings JOIN disks ON id = disk_id GROUP BY 1, 2, 3, 4, 5, 6"""
+        ) == [("it's", None, 1, 0, 30, None, 1198), ("it's", 8000, 1, 1, 30, None, 2)]
