@@ -1,6 +1,7 @@
 """`./run lab`: plays the scenarios in one or more guests, and says what they showed."""
 
 import subprocess
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
@@ -9,13 +10,19 @@ from tempfile import TemporaryDirectory
 import click
 
 from lab import ceph
-from lab.deployment import Deployment, centre_options
-from lab.image import CACHE, LabError, guest_image
+from lab.cache import CACHE
+from lab.checkouts import RELEASE, RELEASE_COMMIT, release, working_tree
+from lab.deployment import Deployment
+from lab.errors import LabError
+from lab.image import guest_image
+from lab.premises import new_premises
 from lab.recording import Recording
 from lab.scenarios import Scenario, scenarios
+from lab.supplies import supplies_drive
 from lab.testbed import set_up
+from lab.upgrade import Upgrade
 
-_DEPLOYMENT, _CEPH = "deployment", "ceph"
+_CEPH, _DEPLOYMENT, _UPGRADE = "ceph", "deployment", "upgrade"
 
 
 @click.command()
@@ -44,7 +51,8 @@ def main(
 ) -> None:
     """Run the scenarios whose names match any of PATTERNS, or else all of them."""
     known = {scenario.name: scenario for scenario in scenarios(swaps)}
-    names = [n for n in (_CEPH, _DEPLOYMENT, *known) if any(fnmatch(n, p) for p in patterns or "*")]
+    every = (_CEPH, _DEPLOYMENT, _UPGRADE, *known)
+    names = [name for name in every if any(fnmatch(name, wanted) for wanted in patterns or ["*"])]
     if not names:
         raise click.UsageError("no scenario matches; --list shows them all")
     if only_list:
@@ -61,12 +69,15 @@ def main(
         with ProcessPoolExecutor(guests) as pool:
             shares = filter(None, (chosen[first::guests] for first in range(guests)))
             playing = [pool.submit(_play, image, share, seed, out) for share in shares]
-            if _DEPLOYMENT in names:
-                pool.submit(_deploy, image).result()
+            # One after the other, because the first builds the drive that both need.
+            for name, follow in ((_DEPLOYMENT, _deploy), (_UPGRADE, _upgrade)):
+                if name in names:
+                    pool.submit(follow, image).result()
             results = [result for share in playing for result in share.result()]
     except (LabError, subprocess.CalledProcessError) as error:
         raise click.ClickException(str(error)) from error
-    click.echo(_summary(results))
+    if results:
+        click.echo(_summary(results))
     if not all(scenario.passed(recording) for scenario, recording in results):
         raise click.ClickException(f"a scenario failed; its recording is in {out}")
 
@@ -88,15 +99,29 @@ def _play(
 
 
 def _deploy(image: Path) -> None:
-    with set_up(image, centre_options()) as testbed:
-        for shown in Deployment(testbed).steps():
-            click.echo(f"{'ok':6} {_DEPLOYMENT}: {shown}")
+    today = working_tree()
+    with new_premises(image, supplies_drive(today.guide())) as premises:
+        _show(_DEPLOYMENT, Deployment(premises, today).steps())
+
+
+def _upgrade(image: Path) -> None:
+    today, older = working_tree(), release()
+    if older is None:
+        reason = f"this clone lacks commit {RELEASE_COMMIT}, which is version {RELEASE}"
+        click.echo(f"{'skip':6} {_UPGRADE}: {reason}")
+        return
+    with new_premises(image, supplies_drive(today.guide())) as premises:
+        _show(_UPGRADE, Upgrade(premises, older, today).steps())
 
 
 def _cluster() -> None:
     with TemporaryDirectory() as folder:
-        for shown in ceph.steps(Path(folder)):
-            click.echo(f"{'ok':6} {_CEPH}: {shown}")
+        _show(_CEPH, ceph.steps(Path(folder)))
+
+
+def _show(name: str, steps: Iterable[str]) -> None:
+    for shown in steps:
+        click.echo(f"{'ok':6} {name}: {shown}")
 
 
 def _summary(results: list[tuple[Scenario, Recording]]) -> str:

@@ -1,4 +1,4 @@
-"""Installs the agent in the guest with the shipped Ansible role, as docs/deployment.md does."""
+"""Installs the agent in the guest from outside it, with the shipped Ansible role."""
 
 import json
 import os
@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from lab.checkouts import CHECKOUT
+from lab.errors import LabError
 from lab.guest import Guest
-from lab.image import LabError
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 ARRAY_DEFAULTS = {"user": "healthcheck-agent", "agent": "/usr/local/sbin/healthcheck-agent"}
 
 

@@ -6,8 +6,8 @@ to detach each one until it is wanted.
 
 from dataclasses import dataclass, field
 
+from lab.errors import LabError
 from lab.guest import DISK_BYTES, MODEL, Guest
-from lab.image import LabError
 
 # Two partitions, each large enough for ZFS.
 _PARTITIONS = r"label: gpt\n,78M\n,78M\n"

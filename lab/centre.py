@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,9 @@ from click.testing import CliRunner, Result
 
 from collectors import transport
 from healthcheck.cli.main import healthcheck
-from lab.image import LabError
+from lab.errors import LabError
 
 _HOST_COMMAND = re.compile(r"(?m)^ +(sudo .*)")
-
-
-def configuration(**array: Any) -> str:
-    """A healthcheck.toml with the one array `lab`."""
-    settings: Mapping[str, Any] = {"name": "lab", **array}
-    return "[[arrays]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items())
 
 
 @dataclass(slots=True)
@@ -32,8 +26,10 @@ class Centre:
     said: str = ""
 
     def configure(self, **array: Any) -> None:
+        """Write a healthcheck.toml with the one array `lab`."""
+        lines = [f"{key} = {json.dumps(value)}" for key, value in {"name": "lab", **array}.items()]
         self.home.mkdir(parents=True, exist_ok=True)
-        (self.home / "healthcheck.toml").write_text(configuration(**array))
+        (self.home / "healthcheck.toml").write_text("\n".join(["[[arrays]]", *lines, ""]))
 
     def command(self, *words: str, actor: str = "ana") -> Result:
         reply = transport.reply

@@ -8,7 +8,6 @@ import json
 import os
 import shlex
 import shutil
-import socket
 import subprocess
 import time
 import uuid
@@ -17,8 +16,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from lab.centre import Centre
-from lab.image import LabError
+from lab.errors import LabError
 from tests.collect.samples import ata
+from tests.collect.sshd import free_port
 from tests.collect.standin import Host, sd
 
 # docs/security.md gives operators the same.
@@ -114,9 +114,7 @@ class Cluster:
 
 @contextmanager
 def _cluster(folder: Path) -> Iterator[Cluster]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    fsid = str(uuid.uuid4())
+    port, fsid = free_port(), str(uuid.uuid4())
     with ExitStack() as daemons:
         cluster = Cluster(folder, daemons)
         cluster.conf.write_text(_CONFIGURATION.format(fsid=fsid, port=port, folder=folder))
@@ -174,7 +172,8 @@ def steps(folder: Path) -> Iterator[str]:
         centre.command("collect")
 
         def expect(serial: str, wanted: str, actor: str = "ana", hold: bool = False) -> None:
-            answer, why = centre.check(serial, actor, *["--no-hold"] * (not hold))
+            options = () if hold else ("--no-hold",)
+            answer, why = centre.check(serial, actor, *options)
             if answer != wanted:
                 raise LabError(f"`check {serial}` said {answer}, not {wanted}: {why}")
 
@@ -188,7 +187,7 @@ def steps(folder: Path) -> Iterator[str]:
         for number in _OSDS:
             first, second = (other for other in _OSDS if other != number)
             agree(f"D{number}", "safe", number, hold=True)
-            expect(f"D{first}", "wait", actor="bo")
+            expect(f"D{first}", "wait", actor="ben")
             cluster.stop(f"osd.{number}")
             centre.command("check", f"D{number}", "--release")
             expect(f"D{first}", "wait")

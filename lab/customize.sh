@@ -25,4 +25,3 @@ rm "$root"/etc/zfs/zed.d/*.sh
 rm -f "$root"/etc/ssh/ssh_host_*
 install -m 0600 "$keys/host" "$root/etc/ssh/ssh_host_ed25519_key"
 install -D -m 0600 "$keys/root.pub" "$root/root/.ssh/authorized_keys"
-chroot "$root" python3 -m venv /opt/healthcheck

@@ -1,14 +1,15 @@
 """The guest: Debian in QEMU's software emulation, reached only through a port on loopback."""
 
-import socket
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from lab.image import LabError
+from lab.errors import LabError
+from tests.collect.sshd import free_port
 
 DISKS = 24
 DISK_BYTES = 160 << 20
@@ -53,34 +54,43 @@ class Guest:
             raise LabError(f"this failed in the guest:\n{script}\n{said}")
         return done.stdout.decode(errors="replace")
 
+    def write(self, path: str, content: bytes) -> None:
+        """A file that is already there keeps its owner and mode."""
+        self.run(f"mkdir -p $(dirname {path}); cat > {path}", content)
+
 
 def serials() -> list[str]:
     return [f"LAB{number:05}" for number in range(1, DISKS + 1)]
 
 
 @contextmanager
-def boot(image: Path, folder: Path, options: Sequence[str] = ()) -> Iterator[Guest]:
+def boot(image: Path, options: Sequence[str] = ()) -> Iterator[Guest]:
     """`options` are more for QEMU. Nothing that the guest writes reaches the image."""
-    guest = Guest(folder)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    with TemporaryDirectory(prefix="lab-") as folder:
+        guest = Guest(Path(folder))
+        with subprocess.Popen(_prepare(guest, image, options), stdin=subprocess.DEVNULL) as qemu:
+            try:
+                _wait_for_ssh(guest, qemu)
+                yield guest
+            finally:
+                qemu.terminate()
+
+
+def _prepare(guest: Guest, image: Path, options: Sequence[str]) -> list[str]:
+    """Write the guest's files, and return the command that starts it."""
+    port = free_port()
     _write_ssh_config(guest, image, port)
-    command = [
+    return [
         *("qemu-system-x86_64", "-accel", "tcg", "-M", "q35", "-m", "2G"),
-        *("-nodefaults", "-display", "none", "-serial", f"file:{folder}/console.log"),
+        *("-nodefaults", "-display", "none", "-serial", f"file:{guest.folder}/console.log"),
         *("-kernel", f"{image}/vmlinuz", "-initrd", f"{image}/initrd.img"),
         *("-append", " ".join(_KERNEL_OPTIONS)),
         *("-drive", f"file={image}/root.img,format=raw,if=virtio,snapshot=on"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
         *("-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"),
+        *options,
+        *_sata_disks(guest),
     ]
-    command += [*options, *_sata_disks(guest)]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu:
-        try:
-            _wait_for_ssh(guest, qemu)
-            yield guest
-        finally:
-            qemu.terminate()
 
 
 def _sata_disks(guest: Guest) -> Iterator[str]:

@@ -1,23 +1,21 @@
-"""Builds the guest's root file system once, and keeps it in the user's cache."""
+"""Builds the guest's root file system from this machine's apt sources."""
 
-import hashlib
 import os
 import platform
-import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "storage-healthcheck-lab"
+from lab.cache import cached
+from lab.errors import LabError
+
 CUSTOMIZE = Path(__file__).with_name("customize.sh")
 PACKAGES = (
     "linux-image-amd64 systemd-sysv udev dbus iproute2 procps openssh-server python3 python3-apt",
     "vmtouch fdisk e2fsprogs mdadm lvm2 cryptsetup-bin btrfs-progs",
     "linux-headers-amd64 dpkg-dev zfs-dkms zfsutils-linux zfs-zed",
-    # What docs/deployment.md asks for on the centre.
-    "python3-venv libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
-    "fonts-inter fonts-dejavu-core",
+    # For the mail server that stands in for a site's own.
+    "python3-aiosmtpd",
 )
 # An initial RAM disk with only what the root disk needs boots much faster.
 SMALL_INITRD = (
@@ -25,23 +23,6 @@ SMALL_INITRD = (
     ' && echo MODULES=list > "$1/etc/initramfs-tools/conf.d/lab"'
     ' && printf "%s\\n" virtio_pci virtio_blk ext4 > "$1/usr/share/initramfs-tools/modules.d/lab"'
 )
-
-
-class LabError(Exception):
-    """The lab itself could not go on. This says nothing about the product."""
-
-
-def cached(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
-    """The folder that `build` fills, made again only when the recipe changes."""
-    folder = CACHE / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
-    if not folder.exists():
-        print(f"Building {folder}. This takes some minutes, once.", file=sys.stderr)
-        unfinished = folder.with_suffix(".unfinished")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir(parents=True)
-        build(unfinished)
-        unfinished.rename(folder)
-    return folder
 
 
 def guest_image() -> Path:

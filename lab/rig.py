@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from random import Random
 
 from lab.bays import Bays
-from lab.image import LabError
+from lab.errors import LabError
 from lab.layouts import DiskLayout
 from lab.stacks import FileSystem, Pool, Redundant, StackPart
 
@@ -66,9 +66,16 @@ class Rig:
 
     def replace(self, bay: str) -> None:
         """Put a new disk where one was pulled, and start to rebuild onto it."""
-        members = [(g, m) for g in self.groups for m in g.below if bay in m.bays()]
+        members = [
+            (group, member)
+            for group in self.groups
+            for member in group.below
+            if bay in member.bays()
+        ]
         old_paths = [member.path(self.bays) for _, member in members]
-        self.run(f"{g.forget(member, self.bays)}\n{member.close()}" for g, member in members)
+        self.run(
+            f"{group.forget(member, self.bays)}\n{member.close()}" for group, member in members
+        )
         self.bays.insert(bay, self.layout.is_partitioned(bay))
         self.run(
             f"{member.make(self.bays)}\n{group.rebuild(member, old_path, self.bays)}"
@@ -91,6 +98,14 @@ class Rig:
         self.files[path] = self.random.randbytes(size)
         flush = "zpool sync" if isinstance(stack, Pool) else f"sync -f {path}"
         self.bays.guest.run(f"cat > {path}; {flush}", self.files[path])
+
+
+def build_rig(layout: DiskLayout, bays: Bays, seed: str) -> Rig:
+    rig = Rig(layout, bays, Random(seed))
+    rig.build()
+    if trouble := rig.data_lost():
+        raise LabError(f"{layout.name} cannot be read before any pull: {trouble}")
+    return rig
 
 
 def _closing(stacks: Iterable[FileSystem]) -> list[str]:

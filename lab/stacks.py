@@ -157,8 +157,11 @@ class Md(Redundant):
         return f"/dev/{self.name}"
 
     def make(self, bays: Bays) -> str:
-        options = f"-l {self.level} -n {len(self.below) - self.spares}"
-        options += f" -x {self.spares}" * bool(self.spares) + " -c 64" * (self.level != "raid1")
+        options = f"--level {self.level} --raid-devices {len(self.below) - self.spares}"
+        if self.spares:
+            options += f" --spare-devices {self.spares}"
+        if self.level != "raid1":
+            options += " --chunk 64"
         command = f"mdadm -q --create {self.path(bays)} --run {options} {self.paths_below(bays)}"
         if self.level == "raid0":
             return command
@@ -198,7 +201,9 @@ class Pool(Redundant, FileSystem):
     RESUME = "echo 0 > /sys/module/zfs/parameters/zfs_scan_suspend_progress"
 
     def make(self, bays: Bays) -> str:
-        words = [w for vdev in self._vdevs() for w in (self.level, *(p.path(bays) for p in vdev))]
+        words = []
+        for vdev in self._vdevs():
+            words += [self.level, *(part.path(bays) for part in vdev)]
         words += [f"spare {part.path(bays)}" for part in self.below if self._is_spare(part)]
         # With no cache, every read goes to the disks.
         options = "-o cachefile=none -O primarycache=none -O compression=off -O atime=off"

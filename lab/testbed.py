@@ -1,20 +1,18 @@
 """A booted guest with the agent installed, on which scenarios run one after another."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 
 from lab.agent import ARRAY_DEFAULTS, install_agent
 from lab.bays import Bays, find_ports
 from lab.centre import Centre
 from lab.guest import Guest, boot
-from lab.image import LabError, make_key
-from lab.layouts import DiskLayout
+from lab.image import make_key
 from lab.recording import Recording
-from lab.rig import Rig
+from lab.rig import build_rig
 from lab.scenarios import Scenario
 from lab.trial import PullTrial, TrialOverError
 
@@ -31,15 +29,8 @@ class Testbed:
     ports: dict[str, str]
     key: Path
 
-    def build(self, layout: DiskLayout, seed: str) -> Rig:
-        rig = Rig(layout, Bays(self.guest, self.ports), Random(seed))
-        rig.build()
-        if trouble := rig.data_lost():
-            raise LabError(f"{layout.name} cannot be read before any pull: {trouble}")
-        return rig
-
     def play(self, scenario: Scenario, seed: int) -> Recording:
-        rig = self.build(scenario.layout, f"{seed} {scenario.name}")
+        rig = build_rig(scenario.layout, Bays(self.guest, self.ports), f"{seed} {scenario.name}")
         centre = Centre(Path(tempfile.mkdtemp(prefix="home-", dir=self.guest.folder)))
         centre.configure(
             ssh_config=str(self.guest.ssh_config), identity_file=str(self.key), **ARRAY_DEFAULTS
@@ -54,11 +45,8 @@ class Testbed:
 
 
 @contextmanager
-def set_up(image: Path, qemu_options: Sequence[str] = ()) -> Iterator[Testbed]:
-    with (
-        tempfile.TemporaryDirectory(prefix="lab-") as folder,
-        boot(image, Path(folder), qemu_options) as guest,
-    ):
+def set_up(image: Path) -> Iterator[Testbed]:
+    with boot(image) as guest:
         testbed = Testbed(guest, find_ports(guest), guest.folder / "centre")
         make_key(testbed.key)
         install_agent(guest, testbed.key.with_suffix(".pub"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from healthcheck import clock
 from lab.centre import Centre
-from lab.image import LabError
+from lab.errors import LabError
 from lab.recording import RecordedPoll, Recording
 from lab.rig import Rig
 

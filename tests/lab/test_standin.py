@@ -22,7 +22,8 @@ def zfs(*vdevs, spare=""):
     rows = ["tank ONLINE 0 0 0"]
     for name, *leaves in map(str.split, vdevs):
         rows += [f"  {name} ONLINE 0 0 0", *(f"    /dev/{leaf} ONLINE 0 0 0" for leaf in leaves)]
-    rows += ["spares", f"  /dev/{spare} AVAIL"] * bool(spare)
+    if spare:
+        rows += ["spares", f"  /dev/{spare} AVAIL"]
     return lambda host: host.zpool(pool("\n".join(rows)))
 
 

@@ -23,6 +23,7 @@ from tests.service.site import PASSWORD, Site, mail, text_of  # noqa: F401
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 SHIPPED = Path(__file__).resolve().parents[2] / "deploy/nginx"
 SECRET = "what only nginx and we know"
+GROUPS = {"ann": "staff,storage-ops", "bob": "staff"}
 SETTINGS = """
 [[email.teams]]
 to = ["south@example.org"]
@@ -43,9 +44,8 @@ def sign_on(request):
     """Stands in for oauth2-proxy."""
     if request.path != "/oauth2/auth":
         return Response("Sign on first")
-    if groups := {"ann": "staff,storage-ops", "bob": "staff"}.get(
-        who := request.cookies.get("sso")
-    ):
+    who = request.cookies.get("sso")
+    if groups := GROUPS.get(who):
         return Response("", 202, {"X-Auth-Request-User": who, "X-Auth-Request-Groups": groups})
     return Response("", 401)
 

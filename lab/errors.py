@@ -1,0 +1,2 @@
+class LabError(Exception):
+    """The lab itself could not go on. This says nothing about the product."""
