@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from healthcheck.clock import DAY
-from healthcheck.state.disks import Closing, Disk, State, Timelines
+from healthcheck.state.disks import Bay, Closing, Disk, State, Timelines
 from healthcheck.store import latest
 from healthcheck.store.database import Store
 from healthcheck.store.events import CLOSINGS, Event
@@ -33,14 +33,13 @@ def by_entry(disks: Mapping[int, Disk], timelines: Timelines) -> dict[int, Disk]
 
 def by_successor(store: Store, disks: Iterable[Disk]) -> dict[int, Disk]:
     """The disks whose slot a new serial has taken since they were last read."""
-    seats = defaultdict(list)
+    first: dict[Bay, Disk] = {}
+    shared: dict[Bay, list[Disk]] = {}
     for disk in disks:
-        if (disk.last.slot or disk.listing) and (seat := disk.seat):
-            seats[seat].append(disk)
+        if (bay := disk.bay) and (earlier := first.setdefault(bay, disk)) is not disk:
+            shared.setdefault(bay, [earlier]).append(disk)
     closed = {}
-    for (*_, reported), sitters in seats.items():
-        if len(sitters) == 1:
-            continue
+    for (*_, reported), sitters in shared.items():
         arrivals = sorted(
             (latest.arrival(store, d.last) if reported else d.last.first_at, d.last.serial, d.last)
             for d in sitters

@@ -21,6 +21,8 @@ Explanation = Literal[
 # Each disk's events, oldest first.
 Timelines = Mapping[int, Sequence[Event]]
 Shelf = tuple[str, str | None]
+# Array, enclosure and slot, and whether the hardware reported them.
+Bay = tuple[str, str | None, str, bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,7 @@ class Disk(NamedTuple):
         return self.array, last.enclosure or (listing and listing.enclosure) or last.host
 
     @property
-    def seat(self) -> tuple[str, str | None, str, bool] | None:
+    def bay(self) -> Bay | None:
         """What two disks cannot share: the reported slot or, failing that, the inventory's."""
         last, listing = self.last, self.listing
         if last.slot:

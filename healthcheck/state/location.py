@@ -89,7 +89,7 @@ class Locator:
             source, day = "controller", bay.at // DAY
         if conflict:
             rack = None
-        elif disk.in_service and disk.seat:
+        elif disk.in_service and disk.bay:
             conflict = self._rival(disk)
         return Location(disk.site, disk.array, rack, enclosure, slot, source, day, conflict)
 
@@ -121,7 +121,7 @@ class Locator:
     def _rival(self, disk: Disk) -> str | None:
         """Why its slot may hold another disk."""
         last = disk.last
-        if rivals := self._seats(disk.array)[disk.seat] - {last.serial_key}:
+        if rivals := self._seats(disk.array)[disk.bay] - {last.serial_key}:
             return f"{min(rivals)} is listed in the same slot"
         if disk.trouble != "absent":
             return None
@@ -183,7 +183,7 @@ class Locator:
     def _list_seats(self, array: str) -> dict[object, set[str]]:
         seats: dict[object, set[str]] = defaultdict(set)
         for disk in self.by_array.get(array, []):
-            seats[disk.seat].add(disk.last.serial_key)
+            seats[disk.bay].add(disk.last.serial_key)
         return seats
 
 

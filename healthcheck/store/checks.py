@@ -8,7 +8,7 @@ import orjson
 
 from collectors.records import Group
 from healthcheck.store.database import Store, among
-from healthcheck.store.raid import as_groups
+from healthcheck.store.layouts import as_groups
 
 # An array, its host, the layer, when it was seen, and the group.
 HeldGroup = tuple[str, str, str, int, Group]

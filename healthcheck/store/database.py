@@ -78,6 +78,11 @@ class Store:
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self.conn.execute(sql, parameters).fetchall()
 
+    def wide_rows(self, columns: Iterable[str], source: str, *parameters: object) -> Iterator[Any]:
+        """For many rows of many columns, which cross twice as fast as JSON. Floats keep 15 digits."""
+        found = self.rows(f"SELECT json_array({', '.join(columns)}) FROM {source}", *parameters)
+        return (orjson.loads(text) for (text,) in found)
+
     def value(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""
         row = self.conn.execute(sql, parameters).fetchone()

@@ -49,10 +49,10 @@ def as_of(store: Store, day: int, serial_keys: Collection[str] | None = None) ->
         f"nullif(iif({n} IS NULL AND count(*) > 1, {newest(n, n)}, {n}), '')"
         for n in Listing._fields[2:]
     )
-    rows = store.rows(
-        f"""SELECT serial_key, iif(slot IS NULL, coalesce({newest("day", "slot")}, day), max(day)),
-                   {", ".join(fields)}
-            FROM inventory i WHERE day <= ?1
+    stated_on = f"iif(slot IS NULL, coalesce({newest('day', 'slot')}, day), max(day))"
+    rows = store.wide_rows(
+        ["serial_key", stated_on, *fields],
+        f"""inventory i WHERE day <= ?1
             AND {"?2 IS NULL" if serial_keys is None else f"serial_key IN {AMONG}"}
             GROUP BY serial_key""",
         day,

@@ -1,7 +1,7 @@
 """Each disk as it was last read, as of a moment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
@@ -45,7 +45,7 @@ class Latest(NamedTuple):
     slot_source: str | None
     verdict: int | None
     temperature_peak: int | None
-    values: tuple[int | None, ...]
+    values: Sequence[int | None]
 
     def counter(self, name: str) -> int | None:
         """Any health counter, or one that `disks --json` shows."""
@@ -71,21 +71,20 @@ _COLUMNS = {
     "seen_at": f"""iif(r.day = min(d.last_day, ?1 / {DAY}), at,
         (SELECT at FROM readings WHERE disk_id = d.id AND day = {_last_day("true")}))""",
     "first_at": f"iif(first_at / {DAY} = first_day, first_at, first_day * {DAY})",
+    "values": f"json_array({', '.join(_LOADED)})",
 }
 
 
 def readings(store: Store, until: int, disk_ids: Collection[int] | None = None) -> list[Latest]:
     """Every disk read by then, in an order that is the same in every home."""
-    names = Latest._fields[:-1]
-    rows = store.rows(
-        f"""SELECT {", ".join(_COLUMNS.get(name, name) for name in (*names, *_LOADED))}
-            FROM {_LAST_READINGS} WHERE {"?2 IS NULL" if disk_ids is None else f"d.id IN {AMONG}"}
+    rows = store.wide_rows(
+        (_COLUMNS.get(name, name) for name in Latest._fields),
+        f"""{_LAST_READINGS} WHERE {"?2 IS NULL" if disk_ids is None else f"d.id IN {AMONG}"}
             ORDER BY serial_key || ' ' || model_key, wwn""",
         until,
         None if disk_ids is None else among(disk_ids),
     )
-    width = len(names)
-    return [Latest._make((*row[:width], row[width:])) for row in rows]
+    return list(map(Latest._make, rows))
 
 
 def last_days(store: Store, until: int) -> dict[str | None, Counter[int]]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import orjson
 
 from collectors.layers import LOCAL_USE
-from collectors.records import Group, Member
+from collectors.records import Group
 from healthcheck.clock import DAY
-from healthcheck.store import events, facts
-from healthcheck.store.database import AMONG, Store, among, content_id
+from healthcheck.store import events, facts, layouts
+from healthcheck.store.database import AMONG, Store, among
 from healthcheck.store.events import STANDINGS, Event, Standing
+from healthcheck.store.layouts import as_groups
 
 _LAYER = "array = ?1 AND host = ?2 AND layer = ?3"
 # Of a disk's several seats, the one listed first here speaks for it.
@@ -59,9 +59,7 @@ def add_state(
     key, layout_id = (array, host, layer), None
     with store.write():
         if groups is not None:
-            text = _layout(groups)
-            layout_id = content_id(text)
-            store.conn.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?)", (layout_id, text))
+            layout_id = layouts.add(store, groups)
         sql = f"SELECT layout_id FROM raid_states WHERE {_LAYER} AND at = ?4"
         if store.rows(sql, *key, at) not in ([], [(layout_id,)]):
             # A corrected file that carries only its date answers the refusal of its first version.
@@ -77,21 +75,20 @@ def add_state(
             # A late file also changes what was new in the state after it.
             sql = f"SELECT min(at) FROM raid_states WHERE {_LAYER} AND at > ?4 AND layout_id"
             if following := store.value(sql, *key, at):
-                _note_changes(
-                    store, key, following, as_groups(_understood(store, key, following)[1])
-                )
+                after = layouts.read(store, _understood(store, key, following)[1])
+                _note_changes(store, key, following, after.groups)
 
 
 def _note_changes(store: Store, key: tuple[str, str, str], at: int, now: Sequence[Group]) -> None:
-    since, layout = _understood(store, key, at - 1)
-    before = as_groups(layout)
+    since, layout_id = _understood(store, key, at - 1)
+    before = layouts.read(store, layout_id).groups
     names = {group.name for group in now}
     for group in before:
         if group.name not in names:
             beside = (g.name for state in of_host(store, *key[:2], at - 1) for g in state.groups)
             store.conn.execute(
                 "INSERT OR REPLACE INTO lost_groups VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (*key, group.name, at, since, _layout([group]), among(beside)),
+                (*key, group.name, at, since, layouts.as_text([group]), among(beside)),
             )
 
     standings = _standings(now)
@@ -149,14 +146,15 @@ def states(
     latest = store.rows(
         "SELECT array, host, layer, max(at) FROM raid_states WHERE at <= ? GROUP BY 1, 2, 3", until
     )
+    seen = [(key, at, *_understood(store, tuple(key), at)) for *key, at in latest]
+    current = layouts.read_current(store, {layout_id for *_, layout_id in seen})
     found, passed = [], []
-    for array, host, layer, at in latest:
-        seen_at, layout = _understood(store, (array, host, layer), at)
-        named = (member["disk_id"] for group in layout for member in group["members"])
-        if disk_ids is None or array in arrays or any(disk_id in disk_ids for disk_id in named):
-            found.append(RaidState(array, host, layer, at, seen_at, as_groups(layout)))
-        elif any(group.get("domain") for group in layout):
-            passed.append(RaidState(array, host, layer, at, seen_at, as_groups(layout)))
+    for (array, host, layer), at, seen_at, layout_id in seen:
+        layout = current[layout_id]
+        if disk_ids is None or array in arrays or not layout.disk_ids.isdisjoint(disk_ids):
+            found.append(RaidState(array, host, layer, at, seen_at, layout.groups))
+        elif layout.clustered:
+            passed.append(RaidState(array, host, layer, at, seen_at, layout.groups))
     clusters = {group.domain for state in found for group in state.groups} - {""}
     return found + [s for s in passed if any(group.domain in clusters for group in s.groups)]
 
@@ -169,8 +167,8 @@ def of_host(store: Store, array: str, host: str, until: int) -> Iterator[RaidSta
         host,
         until,
     ):
-        seen_at, layout = _understood(store, (array, host, layer), at)
-        yield RaidState(array, host, layer, at, seen_at, as_groups(layout))
+        seen_at, layout_id = _understood(store, (array, host, layer), at)
+        yield RaidState(array, host, layer, at, seen_at, layouts.read(store, layout_id).groups)
 
 
 def versions(
@@ -200,28 +198,12 @@ def lost(store: Store, until: int) -> list[LostGroup]:
     ]
 
 
-def _understood(store: Store, key: tuple[str, str, str], until: int) -> tuple[int | None, Any]:
+def _understood(store: Store, key: tuple[str, ...], until: int) -> tuple[int | None, int | None]:
+    """The time and the layout's id of the last state up to then that could be understood."""
     rows = store.rows(
-        f"""SELECT at, groups FROM raid_states JOIN layouts ON layouts.id = layout_id
-            WHERE {_LAYER} AND at <= ?4 ORDER BY at DESC LIMIT 1""",
+        f"""SELECT at, layout_id FROM raid_states
+            WHERE {_LAYER} AND at <= ?4 AND layout_id IS NOT NULL ORDER BY at DESC LIMIT 1""",
         *key,
         until,
     )
-    return (rows[0][0], orjson.loads(rows[0][1])) if rows else (None, [])
-
-
-def _layout(groups: Iterable[Group]) -> str:
-    return orjson.dumps(list(groups)).decode()
-
-
-def as_groups(layout: Any) -> tuple[Group, ...]:
-    return tuple(
-        Group(
-            **group
-            | {
-                "tolerates": tuple(group["tolerates"]),
-                "members": tuple(Member(**member) for member in group["members"]),
-            }
-        )
-        for group in layout
-    )
+    return rows[0] if rows else (None, None)
