@@ -22,7 +22,8 @@ from healthcheck.risk.learning import fit_intensity
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import HARD_DISK
 from healthcheck.risk.samples import HORIZON, WEEK, Estimate, fates, training_set
-from healthcheck.risk.starter import Starter, fit_starter, load_starter, starter_samples
+from healthcheck.risk.starter import Starter, load_starter
+from healthcheck.risk.starter_fit import fit_starter, starter_samples
 from scripts.fit_starter import population_on
 
 RECIPES = {"default": Recipe(), "random draws": Recipe(power=0), "scorecard": Recipe(rounds=0)}

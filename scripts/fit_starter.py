@@ -22,7 +22,7 @@ from healthcheck.config.settings import Settings
 from healthcheck.home import Home
 from healthcheck.risk.population import Population, read_population
 from healthcheck.risk.samples import failures_in
-from healthcheck.risk.starter import fit_starter, starter_samples
+from healthcheck.risk.starter_fit import fit_starter, starter_samples
 from healthcheck.state.fleet import observe
 
 CREDIT = "Backblaze Drive Stats, collected and labelled by Backblaze"

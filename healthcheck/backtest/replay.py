@@ -21,7 +21,7 @@ from healthcheck.risk.learning import fit
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import Population, read_population
 from healthcheck.risk.samples import HORIZON, WEEK, fates
-from healthcheck.risk.scoring import SCORED_FOR_DAYS, score
+from healthcheck.risk.scoring import SCORED_FOR_DAYS, last_day_learned, score
 from healthcheck.risk.site_rules import site_flags
 from healthcheck.state.fleet import Fleet, observe
 from healthcheck.store.database import Store
@@ -57,9 +57,13 @@ class Replay:
 
 @dataclass(frozen=True)
 class _Monday:
-    """`notable` are the disks that came near any list. `bare` means no polls, slots or groups."""
+    """`past` is what the week's model learned from. `notable` disks came near some list.
+
+    `bare` means no polls, slots or groups.
+    """
 
     fleet: Fleet
+    past: Population
     population: Population
     fitted: Fitted
     run: Run
@@ -152,7 +156,7 @@ class _Replayer:
             focus = (
                 self._could_be_listed(monday, day, list(flags.values())) if monday.bare else None
             )
-            fleet = observe(self.store, self.settings, clock.moment_of(to_date(day)), focus)
+            fleet = self._observe(day, focus)
             population = self.whole.as_of(fleet)
             run = score(monday.fitted, population)
         for team in self.teams.values():
@@ -161,17 +165,20 @@ class _Replayer:
             self.calls[name] = dict.fromkeys(disk_ids, day) | self.calls[name]
 
     def _refit(self, day: int, act: bool) -> _Monday:
-        fleet = observe(self.store, self.settings, clock.moment_of(to_date(day)))
-        population = read_population(self.store, fleet)
+        past = read_population(self.store, self._observe(last_day_learned(day)))
         if act:
-            ours = self.teams[self.settings.plan.cost_ratio]
-            population = population.without_outcomes(ours.advised)
-        fitted = fit(population, self.settings.model, Recipe())
+            past = past.without_outcomes(self.teams[self.settings.plan.cost_ratio].advised)
+        fitted = fit(past, self.settings.model, Recipe())
+        fleet = self._observe(day)
+        population = read_population(self.store, fleet)
         run = score(fitted, population)
         self.methods.update({kind.method for kind in run.card.kinds.values()} if run.card else ())
         floor = watched_from(max(self.teams))
         notable = {disk_id for disk_id, said in run.scores.items() if (said.risk or 0) >= floor}
-        return _Monday(fleet, population, fitted, run, notable)
+        return _Monday(fleet, past, population, fitted, run, notable)
+
+    def _observe(self, day: int, focus: set[int] | None = None) -> Fleet:
+        return observe(self.store, self.settings, clock.moment_of(to_date(day)), focus)
 
     def _could_be_listed(self, monday: _Monday, day: int, flags: Sequence[np.ndarray]) -> set[int]:
         """The rest have no counter above zero, and were far from every list on Monday."""
@@ -187,7 +194,7 @@ class _Replayer:
         if with_paper:
             run = monday.run
             if self.settings.model.method != "paper":
-                run = score(self._papers_model(monday.population), monday.population)
+                run = score(self._papers_model(monday.past), monday.population)
             theirs = {d: said.risk for d, said in run.scores.items() if said.method == "paper"}
             week["paper"] = week.id.map(theirs).astype(float)
             if theirs:

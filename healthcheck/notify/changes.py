@@ -9,8 +9,8 @@ from healthcheck.notify import webhook
 from healthcheck.notify.inert import inert
 from healthcheck.notify.posts import placed
 from healthcheck.plan.actions import Action
-from healthcheck.report.contents import Report
 from healthcheck.report.records import Record, action_record
+from healthcheck.report.situation import Situation
 from healthcheck.report.views.swaps import disk_label
 from healthcheck.state.disks import Disk
 from healthcheck.store import announcements, outbox
@@ -31,10 +31,10 @@ _SAFETY_RESTS = clock.DAY
 _SUMMARY_LENGTH = 160
 
 
-def queue_changes(store: Store, report: Report, *, scored: bool = True) -> None:
+def queue_changes(store: Store, situation: Situation, *, scored: bool = True) -> None:
     """Unless `scored`, no forecast opens or drops an action."""
-    hooks = report.plan.settings.webhooks
-    listed = _listed(report) if hooks else {}
+    hooks = situation.plan.settings.webhooks
+    listed = _listed(situation) if hooks else {}
     with store.write():
         for name, hook in hooks.items():
             own = {
@@ -43,7 +43,7 @@ def queue_changes(store: Store, report: Report, *, scored: bool = True) -> None:
                 if hook.covers(now.fields["array"], now.fields["site"])
             }
             told = announcements.made_to(store, name)
-            for event, key, now in _changes(report, told, own, scored):
+            for event, key, now in _changes(situation, told, own, scored):
                 outbox.add(store, [webhook.call(name, event, now.fields, key)], clock.now())
                 if event in ("done", "dropped"):
                     announcements.forget(store, name, key)
@@ -52,7 +52,7 @@ def queue_changes(store: Store, report: Report, *, scored: bool = True) -> None:
 
 
 def _changes(
-    report: Report,
+    situation: Situation,
     told: Mapping[str, Announcement],
     listed: Mapping[str, Announcement],
     scored: bool,
@@ -66,7 +66,7 @@ def _changes(
             yield change[0], key, change[1]
     for key, before in told.items():
         if key not in listed:
-            disk = report.plan.fleet.disks.get(before.disk_id)
+            disk = situation.plan.fleet.disks.get(before.disk_id)
             if change := _ending(before, disk, scored):
                 yield change[0], key, change[1]
 
@@ -107,16 +107,16 @@ def _ending(
     return "dropped", unlisted(why, list=None, status="dropped")
 
 
-def _listed(report: Report) -> dict[str, Announcement]:
+def _listed(situation: Situation) -> dict[str, Announcement]:
     listed: dict[str, Announcement] = {}
-    for name, actions in report.action_lists.items():
+    for name, actions in situation.action_lists.items():
         for action in actions:
-            fields = _fields(report, action, name)
+            fields = _fields(situation, action, name)
             listed.setdefault(action.key, Announcement(action.disk.last.id, fields))
     return listed
 
 
-def _fields(report: Report, action: Action, list_name: str) -> Record:
+def _fields(situation: Situation, action: Action, list_name: str) -> Record:
     disk = disk_label(action.disk, action.location)
     entry = action.deferral.entry if action.deferral and action.status == "deferred" else None
     until = entry and entry.until_day and clock.to_date(entry.until_day).isoformat()
@@ -127,15 +127,17 @@ def _fields(report: Report, action: Action, list_name: str) -> Record:
         f"Pull: {action.safety.answer}. {action.safety.why}",
         "Check it again just before you pull it.",
     ]
-    summary = f"{'(Simulated) ' * report.simulated}Replace disk {disk.serial} in {disk.where.array}"
+    summary = (
+        f"{'(Simulated) ' * situation.simulated}Replace disk {disk.serial} in {disk.where.array}"
+    )
     record = action_record(action, "replace")
     del record["action"]
     return record | {
         "list": list_name,
         "deferred_until": until,
         "successor": None,
-        "url": page_url(report.plan.settings.report, "disks", disk.serial),
+        "url": page_url(situation.plan.settings.report, "disks", disk.serial),
         "summary": brief(inert(summary), _SUMMARY_LENGTH),
         "description": inert(" ".join(sentences)),
-        "simulated": report.simulated,
+        "simulated": situation.simulated,
     }

@@ -11,6 +11,7 @@ from healthcheck.notify.posts import weekly_post
 from healthcheck.report.build import build_report
 from healthcheck.report.contents import Report, Scope
 from healthcheck.report.files import render_files
+from healthcheck.report.situation import Situation
 from healthcheck.report.views.weekly import report_view
 from healthcheck.store.database import Store
 from healthcheck.store.outbox import Letter
@@ -19,7 +20,7 @@ from healthcheck.templating.engine import OnFault
 _ATTACHED = ("report.pdf", "actions.csv")
 
 
-def team_arrays(report: Report, team: TeamSettings | ChatSettings) -> tuple[str, ...]:
+def team_arrays(report: Situation, team: TeamSettings | ChatSettings) -> tuple[str, ...]:
     """The report's arrays that the team may hear about."""
     arrays = report.coverage.arrays
     return tuple(a.name for a in arrays if a.name in team.arrays or a.site in team.sites)

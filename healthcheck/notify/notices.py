@@ -15,7 +15,7 @@ from healthcheck.notify.views import NoticeView
 from healthcheck.plan.actions import Action
 from healthcheck.plan.exposure import Exposure
 from healthcheck.plan.findings import Finding
-from healthcheck.report.contents import Report
+from healthcheck.report.situation import Situation
 from healthcheck.report.views import troubles
 from healthcheck.report.views.outlook import roughness
 from healthcheck.report.views.swaps import swap_row
@@ -50,66 +50,66 @@ class News:
     subject: Action | Exposure | Finding | ArrayCoverage | Host
 
 
-def take_new(store: Store, report: Report) -> list[News]:
+def take_new(store: Store, situation: Situation) -> list[News]:
     """The whole fleet's events that nobody has been told of. From now on they count as told."""
-    events = list(_events(report))
+    events = list(_events(situation))
     new = notices.observe(store, {key for event in events for key in event.keys}, clock.now())
     return [event for event in events if not new.isdisjoint(event.keys)]
 
 
-def queue_notices(store: Store, report: Report, joined: Collection[int]) -> int:
+def queue_notices(store: Store, situation: Situation, joined: Collection[int]) -> int:
     """One message to each audience for all that is new to it. Returns the number of events.
 
     `joined` are the disks whose actions have just been opened.
     """
-    audiences = list(_audiences(report))
+    audiences = list(_audiences(situation))
     if not audiences:
         return 0
     with store.write():
-        events = take_new(store, report) + [
+        events = take_new(store, situation) + [
             News("listed", action.disk.array, (), action)
-            for action in report.work
+            for action in situation.work
             if action.disk.last.id in joined and action.concern.cause != "failed"
         ]
         for own, write in audiences:
             if theirs := [event for event in events if own is None or event.array in own]:
-                arrays = tuple(a for a in report.coverage.arrays if own is None or a.name in own)
-                notice = notice_view(report, theirs, replace(report.coverage, arrays=arrays))
+                arrays = tuple(a for a in situation.coverage.arrays if own is None or a.name in own)
+                notice = notice_view(situation, theirs, replace(situation.coverage, arrays=arrays))
                 outbox.add(store, [write(notice, f"notice:{uuid4()}")], clock.now())
     return len(events)
 
 
-def _audiences(report: Report) -> Iterator[tuple[Collection[str] | None, _Write]]:
+def _audiences(situation: Situation) -> Iterator[tuple[Collection[str] | None, _Write]]:
     """The arrays that each may hear about, or None for all, and how to write to it."""
-    settings, email = report.plan.settings, report.plan.settings.email
+    settings, email = situation.plan.settings, situation.plan.settings.email
     if email.notices:
         if email.to:
-            yield None, partial(_letter, report, to=email.to)
+            yield None, partial(_letter, situation, to=email.to)
         for team in email.teams:
-            yield team_arrays(report, team), partial(_letter, report, to=team.to)
+            yield team_arrays(situation, team), partial(_letter, situation, to=team.to)
     for name, channel in chat.listeners(settings, "notices").items():
-        own = None if channel.whole_fleet else team_arrays(report, channel)
-        yield own, partial(notice_post, report, to=name)
+        own = None if channel.whole_fleet else team_arrays(situation, channel)
+        yield own, partial(notice_post, situation, to=name)
 
 
-def _events(report: Report) -> Iterator[News]:
-    for action in report.work:
+def _events(situation: Situation) -> Iterator[News]:
+    for action in situation.work:
         if action.concern.cause == "failed":
             yield News("failed", action.disk.array, [f"failed:{action.disk.last.id}"], action)
-    for exposure in report.exposures:
+    for exposure in situation.exposures:
         # Every swap leaves its group one short until the rebuild ends, and that is no news.
         if not exposure.planned:
             yield News("exposed", exposure.view.array, _stages(exposure), exposure)
-    for finding in report.findings:
+    for finding in situation.findings:
         first = finding.disks[0]
         if finding.pressing:
             which = first.shelf if finding.kind == "incident" else first.last.id
             yield News("pressing", first.array, [f"{finding.kind}:{which}"], finding)
-    for array in report.coverage.arrays:
+    for array in situation.coverage.arrays:
         if array.silent:
             yield News("silent", array.name, [f"silent:{array.name}"], array)
         for host in array.failing_hosts if not array.silent else ():
-            if host.at and report.plan.fleet.moment - (host.complete_at or 0) > _HOST_DOWN_FOR:
+            if host.at and situation.plan.fleet.moment - (host.complete_at or 0) > _HOST_DOWN_FOR:
                 yield News("unheard", array.name, [f"unheard:{array.name}:{host.name}"], host)
 
 
@@ -125,27 +125,27 @@ def _stages(exposure: Exposure) -> list[str]:
     return [f"exposed:{owner}:{group.name}:{stage}" for stage in stages]
 
 
-def _letter(report: Report, notice: NoticeView, key: str, to: Sequence[str]) -> Letter:
+def _letter(situation: Situation, notice: NoticeView, key: str, to: Sequence[str]) -> Letter:
     return compose(
-        report.plan.settings,
+        situation.plan.settings,
         key,
         to,
         notice.headline,
         template="notice",
         context={"notice": notice},
-        simulated=report.simulated,
+        simulated=situation.simulated,
     )
 
 
-def notice_view(report: Report, events: Sequence[News], coverage: Coverage) -> NoticeView:
+def notice_view(situation: Situation, events: Sequence[News], coverage: Coverage) -> NoticeView:
     """`coverage` is of the arrays that its readers may hear about."""
-    fleet = report.plan.fleet
+    fleet = situation.plan.fleet
     found: dict[str, list[Any]] = {
         kind: [event.subject for event in events if event.kind == kind] for kind in _HEADLINES
     }
-    numbers = {action.key: number for number, action in enumerate(report.work, 1)}
+    numbers = {action.key: number for number, action in enumerate(situation.work, 1)}
     urgent = found["failed"] or found["exposed"] or found["pressing"]
-    limits = report.limits if coverage == report.coverage else ()
+    limits = situation.limits if coverage == situation.coverage else ()
     return NoticeView(
         headline=_headline(events),
         tone="alert" if urgent else "act" if found["listed"] else "stale",
@@ -157,7 +157,7 @@ def notice_view(report: Report, events: Sequence[News], coverage: Coverage) -> N
         pressing=tuple(troubles.finding_row(finding, fleet) for finding in found["pressing"]),
         silent=tuple(map(troubles.silent_array, found["silent"])),
         unheard=tuple(map(troubles.host_row, found["unheard"])),
-        roughness=roughness(report),
+        roughness=roughness(situation),
     )
 
 

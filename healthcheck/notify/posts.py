@@ -10,6 +10,7 @@ from healthcheck.notify import chat
 from healthcheck.notify.chat import ChatLine, Severity
 from healthcheck.notify.views import NoticeView
 from healthcheck.report.contents import Report
+from healthcheck.report.situation import Situation
 from healthcheck.report.verdict import Tone
 from healthcheck.report.views import troubles
 from healthcheck.report.views.outlook import roughness
@@ -26,7 +27,7 @@ _SEVERITIES: dict[Tone, Severity] = {
 }
 
 
-def notice_post(report: Report, notice: NoticeView, key: str, to: str) -> Letter:
+def notice_post(report: Situation, notice: NoticeView, key: str, to: str) -> Letter:
     site = report.plan.settings.report
     lines = [
         *_findings(site, notice.pressing),
@@ -62,7 +63,7 @@ def placed(disk: DiskLabel) -> str:
     return f"{disk.serial} in {where.text}" + (f" (but {where.conflict})" if where.conflict else "")
 
 
-def _title(report: Report, headline: str) -> str:
+def _title(report: Situation, headline: str) -> str:
     return f"{'(Simulated) ' * report.simulated}{report.plan.settings.report.name}: {headline}"
 
 

@@ -1,7 +1,7 @@
 """How close each RAID group is to losing data."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -13,6 +13,7 @@ from healthcheck.state.groups import OUT_OF_USE, GroupView, why_lost
 EXPOSED_CHANCE = 0.01
 # Without redundancy, a few ordinary disks already add up to the chance above.
 _EXPOSED_CHANCE_UNPROTECTED = 0.1
+_DOWN = {*OUT_OF_USE, "rebuilding", "stopped"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Exposure:
 
 
 def exposures(
-    groups: Iterable[GroupView], fleet: Fleet, risk: Callable[[Disk], float]
+    groups: Iterable[GroupView], fleet: Fleet, risks: Mapping[int, float]
 ) -> list[Exposure]:
     """The groups that are short of members or likely to lose data, worst first.
 
@@ -55,7 +56,7 @@ def exposures(
         known = [disk for _, disk in seats if disk]
         if not view.is_raid or (known and all(disk.state == "retired" for disk in known)):
             continue
-        exposure = _measure(view, seats, fleet, risk)
+        exposure = _measure(view, seats, fleet, risks)
         limit = EXPOSED_CHANCE if any(group.tolerates) else _EXPOSED_CHANCE_UNPROTECTED
         # A lone disk's own risk is on the work list already.
         likely = (exposure.chance or 0) >= limit and (len(seats) > 1 or exposure.down)
@@ -79,13 +80,13 @@ def _measure(
     view: GroupView,
     seats: Sequence[tuple[Member, Disk | None]],
     fleet: Fleet,
-    risk: Callable[[Disk], float],
+    risks: Mapping[int, float],
 ) -> Exposure:
     spans: dict[int, list[float]] = defaultdict(list)
     down, planned = [], True
     for member, disk in seats:
         gone = disk and (disk.state not in ("working", "stale") or not disk.in_service)
-        if gone or member.state in (*OUT_OF_USE, "rebuilding", "stopped"):
+        if gone or member.state in _DOWN:
             down.append(why_lost(member, fleet.disks) or member.name)
             spans[member.span].append(1.0)
             swapped = (
@@ -93,7 +94,7 @@ def _measure(
             )
             planned &= bool(swapped) or view.group.state == "rebuilding"
         elif disk:
-            spans[member.span].append(risk(disk))
+            spans[member.span].append(risks.get(disk.last.id, 0))
     chance, margin = None, None
     if limits := list(enumerate(view.group.tolerates)):
         chance = 1 - prod(_survives(spans[span], limit) for span, limit in limits)

@@ -36,9 +36,8 @@ def complaints(groups: Groups) -> dict[int, Complaint]:
     """The gravest that any layer has about each disk that it still uses."""
     found = [
         (member.disk_id, _complaint(str(view), view.group, member))
-        for view in groups.all
-        for member in view.group.members
-        if (member.errors or member.warning) and member.disk_id and member.state not in OUT_OF_USE
+        for view, member in groups.faulted
+        if member.disk_id and member.state not in OUT_OF_USE
     ]
     return dict(sorted(found, key=lambda pair: _MILDEST_FIRST.index(pair[1].response)))
 

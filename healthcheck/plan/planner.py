@@ -64,6 +64,12 @@ def last_run(store: Store, day: int, disk_ids: Collection[int] | None = None) ->
     return Run(day, None, {}) if run_id is None else runs.load(store, run_id, disk_ids)
 
 
+def plan_as_scored(store: Store, fleet: Fleet) -> tuple[Plan, bool]:
+    """The plan under the newest stored scores, and whether those have seen every reading."""
+    run = stored_run(store, fleet.settings, fleet.day)
+    return make_plan(store, fleet, run or last_run(store, fleet.day)), run is not None
+
+
 def allotment_key(store: Store, settings: Settings, day: int) -> int:
     whole, plan = revision(store, day).whole, settings.plan.model_dump_json()
     return content_id([run_key(store, settings, day), whole, plan])

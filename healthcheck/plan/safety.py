@@ -122,7 +122,7 @@ class Clearance:
         for key in keys:
             host = fleet.hosts.serving.get(key)
             if host and not host.answering:
-                yield f"The latest word of {host.title} is: {host.problem}."
+                yield host.why_unheard
             elif host and (host.at or 0) < self.since:
                 yield f"{host.title} has not been read just now."
             elif host and host.outdated:

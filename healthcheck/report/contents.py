@@ -1,23 +1,17 @@
 """The report as data. Every format is rendered from this and adds no judgement of its own."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from healthcheck.plan.actions import Action
-from healthcheck.plan.concerns import Concern
-from healthcheck.plan.exposure import Exposure
-from healthcheck.plan.findings import Finding
-from healthcheck.plan.planner import Plan
 from healthcheck.plan.spares import Spares
 from healthcheck.report.evidence import Course
-from healthcheck.report.verdict import Tone
+from healthcheck.report.situation import Situation
 from healthcheck.review.pulse import Beat
 from healthcheck.review.track_record import LastWeek, TrackRecord
 from healthcheck.review.warranty import EndingCover, WarrantyCase
-from healthcheck.state.coverage import ArrayCoverage, Coverage
 from healthcheck.state.disks import Disk
 from healthcheck.state.groups import GroupView
 
@@ -52,68 +46,27 @@ class Card:
     warranty: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Watched:
-    """`change` is "new", "up", "down" or "same" since the last issued week, or None with none."""
-
-    concern: Concern
-    change: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class ArrayLine:
-    coverage: ArrayCoverage
-    swaps: int
-    watched: int
-    findings: int
-    exposed: int
-    expected_failures: float
-
-
 @dataclass(frozen=True)
-class Report:
-    """`disks` are all in scope, in service or not. `plan` may reach beyond it.
+class Report(Situation):
+    """What to do now, with the evidence and the statistics behind it.
 
-    `limits` are what the sources never give, for the coverage line. `gaps` can be mended.
-    `unjudged` counts the disks that were read and gave nothing to judge them by.
-    `unscored` counts those that wait for their first score.
+    `disks` are all in scope, in service or not. `gaps` are what is not known and could be.
     """
 
     as_of: date
     scope: Scope
-    simulated: bool
-    tone: Tone
-    verdict: str
-    coverage: Coverage
-    unjudged: int
-    unscored: int
     capacity: int
-    work: tuple[Action, ...]
-    backlog: tuple[Action, ...]
-    deferred: tuple[Action, ...]
     cards: tuple[Card, ...]
-    watch: tuple[Watched, ...]
     cleared: tuple[Disk, ...]
-    findings: tuple[Finding, ...]
-    exposures: tuple[Exposure, ...]
     raid_known: bool
     spares: tuple[Spares, ...]
-    arrays: tuple[ArrayLine, ...]
-    expected_failures: float
     last_week: LastWeek | None
     record: TrackRecord | None
     pulse: tuple[Beat, ...]
     closing_claims: tuple[WarrantyCase, ...]
     ending_cover: tuple[EndingCover, ...]
-    methods: Mapping[str, int]
-    limits: tuple[str, ...]
     gaps: tuple[str, ...]
     disks: tuple[Disk, ...]
-    plan: Plan
-
-    @property
-    def action_lists(self) -> dict[str, tuple[Action, ...]]:
-        return {"work": self.work, "backlog": self.backlog, "deferred": self.deferred}
 
     @property
     def doubt(self) -> str | None:

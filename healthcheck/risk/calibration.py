@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from healthcheck.numeric import Floats
@@ -13,20 +12,7 @@ from healthcheck.risk.samples import Estimate
 BAND_EDGES = (0.01, 0.05, 0.15)
 # The learned model loses its say in a band as the share of unknown outcomes goes between these.
 _CENSORED = (0.25, 0.5)
-_HALF_LIFE_DAYS = 365
-_LEVEL_PENALTY = 40.0
 _SUREST_SEEN = 0.8
-
-
-def level_shift(log_odds: Floats, samples: pd.DataFrame) -> float:
-    """What to add to the log-odds so that they sum to the failures seen, recent weeks foremost."""
-    weight = samples.weight * np.exp2((samples.day - samples.day.max()) / _HALF_LIFE_DAYS)
-    observed = (weight * samples.outcome).sum()
-
-    def excess(shift: float) -> float:
-        return float((weight * expit(log_odds + shift)).sum() - observed + _LEVEL_PENALTY * shift)
-
-    return float(brentq(excess, -30, 30))
 
 
 def temper(risks: Floats) -> Floats:

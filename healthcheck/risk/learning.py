@@ -13,11 +13,12 @@ from healthcheck.config.risk import ModelSettings
 from healthcheck.resampling import IntensityResamplingClassifier, RepeatedIntensityClassifier
 from healthcheck.risk import features, rules
 from healthcheck.risk.assessor import FAILURES_FOR_OTHER_KINDS, Assessor, Fitted, untaught
-from healthcheck.risk.calibration import censored_shares, level_shift
+from healthcheck.risk.calibration import censored_shares
 from healthcheck.risk.model import Learned, Recipe
 from healthcheck.risk.population import HARD_DISK, Population
+from healthcheck.risk.regression import fit_scorecard, level_shift
 from healthcheck.risk.samples import failures_in, training_set
-from healthcheck.risk.scorecard import Scorecard, fit_scorecard
+from healthcheck.risk.scorecard import Scorecard
 from healthcheck.risk.starter import load_starter
 from healthcheck.risk.trees import Trees
 from healthcheck.risk.validation import can_learn_from, try_out

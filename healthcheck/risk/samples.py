@@ -37,6 +37,10 @@ def training_set(
 ) -> pd.DataFrame:
     """Samples of the chosen disks whose 30 days have passed."""
     failed_on, left_on = fates(population.disks)
+    # A disk that is read once a week has not left because its next reading is still to come.
+    newest = population.read_days.max(initial=0)
+    awaited = (left_on > newest - WEEK) & np.isinf(population.disks.removed_on.to_numpy())
+    left_on = np.where(awaited & np.isinf(failed_on), newest, left_on)
     rows, days, weight = _draw(population, np.flatnonzero(among), failed_on, left_on, seed)
     readings = population.readings(rows, days, within=WEEK - 1)
     read = readings.day.notna().to_numpy()
@@ -74,7 +78,8 @@ def _mondays(population: Population, failed_on: Floats) -> Indices:
     latest = np.sort(failed_on[failed_on <= population.day])[-_FAILURES_WANTED:]
     enough = latest[0] if len(latest) == _FAILURES_WANTED else -np.inf
     start = np.clip(enough, population.day - _LONGEST, population.day - _SHORTEST) - HORIZON
-    days = np.arange(max(int(start), population.read_days[0]), population.day - HORIZON + 1)
+    last_read = population.read_days[-1]
+    days = np.arange(max(int(start), population.read_days[0]), last_read - HORIZON + 1)
     days = days[days % WEEK == MONDAY]
     # While nothing is collected, failures go unrecorded and only the survivors come back.
     silent = np.flatnonzero(np.diff(population.read_days) > _LONGEST_SILENCE)

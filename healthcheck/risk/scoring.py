@@ -27,23 +27,27 @@ _NO_EVIDENCE = Score("none", reason="It gives no error or wear counters, so it c
 
 
 def score_fleet(store: Store, fleet: Fleet) -> Run:
-    """Score the fleet's readings with the model as fitted on that week's Monday.
+    """Score the fleet's readings with that week's model.
 
     Writes nothing, and sees nothing later. A fit that was not yet stored goes with the run.
     """
-    monday = monday_of(fleet.day)
+    sunday = last_day_learned(fleet.day)
     with store.snapshot():
-        now = then = read_population(store, fleet)
-        key = run_key(store, fleet.settings, monday)
+        key = run_key(store, fleet.settings, sunday)
         if stored := runs.find_fit(store, key):
-            return score(Fitted.from_json(stored), now)
+            return score(Fitted.from_json(stored), read_population(store, fleet))
         # Late, so that scoring with a stored fit does not wait for scikit-learn to load.
         from healthcheck.risk.learning import fit
 
-        if monday < fleet.day:
-            then = read_population(store, observe(store, fleet.settings, end_of(monday)))
+        then = read_population(store, observe(store, fleet.settings, end_of(sunday)))
         fitted = fit(then, fleet.settings.model, Recipe())
-        return replace(score(fitted, now), new_fit=NewFit(monday, key, fitted.to_json()))
+        run = score(fitted, read_population(store, fleet))
+        return replace(run, new_fit=NewFit(monday_of(fleet.day), key, fitted.to_json()))
+
+
+def last_day_learned(day: int) -> int:
+    """A week's model learns up to the Sunday before, so that no poll of the week changes it."""
+    return monday_of(day) - 1
 
 
 def score(fitted: Fitted, population: Population) -> Run:

@@ -1,7 +1,7 @@
 """The scheduled jobs, in the order in which they run: when each is due, and what it does.
 
 A job's period names one piece of its work, such as a week. None means that it has nothing to do.
-Each imports what it needs when it runs, in a process of its own.
+Each imports what it needs when it runs, which is in a child process.
 """
 
 from collections.abc import Callable
@@ -12,11 +12,8 @@ from collectors.errors import HealthcheckError
 from healthcheck import clock
 from healthcheck.config.settings import Settings
 from healthcheck.home import Home
-from healthcheck.plan.planner import current_run, last_run, make_plan, stored_run
 from healthcheck.service import calendar
 from healthcheck.service.locks import holding
-from healthcheck.state.fleet import observe
-from healthcheck.state.publish import publish_failures
 from healthcheck.store import jobs, latest, outbox, retention, runs, weeks
 from healthcheck.store.database import Store, content_id
 from healthcheck.store.revision import revision, run_key
@@ -80,13 +77,9 @@ def _score_period(store: Store, settings: Settings, now: int) -> str | None:
 
 
 def _score(home: Home, period: str) -> str:
-    with home.read() as store, store.snapshot():
-        fleet = observe(store, home.settings, clock.now())
-        run, key = current_run(store, fleet), run_key(store, home.settings, fleet.day)
-    with home.write() as store:
-        runs.save(store, run, key)
-        publish_failures(store, home)
-    return f"scored {count(len(run.scores), 'disk')}"
+    from healthcheck.service.upkeep import score
+
+    return f"scored {count(score(home), 'disk')}"
 
 
 def _notice_period(store: Store, settings: Settings, now: int) -> str | None:
@@ -98,28 +91,10 @@ def _notice_period(store: Store, settings: Settings, now: int) -> str | None:
 
 
 def _notices(home: Home, period: str) -> str:
-    """Opens an action for each disk that has joined the work list, and tells whoever listens."""
-    from healthcheck.notify.changes import queue_changes
-    from healthcheck.notify.notices import queue_notices
-    from healthcheck.report.build import build_report
+    from healthcheck.service.upkeep import tell
 
-    with home.write() as store:
-        with store.snapshot():
-            fleet = observe(store, home.settings, clock.now())
-            scored = stored_run(store, home.settings, fleet.day)
-            plan = make_plan(store, fleet, scored or last_run(store, fleet.day))
-            report = build_report(store, plan)
-        # A forecast waits for scores that have seen every reading.
-        joined = [
-            o
-            for o in plan.selection.openings(fleet, plan.ledger)
-            if scored or o.finding == "failed"
-        ]
-        with store.write():
-            weeks.add_openings(store, joined)
-            told = queue_notices(store, report, {opening.disk_id for opening in joined})
-            queue_changes(store, report, scored=scored is not None)
-    return f"{count(told, 'new event')}, {count(len(joined), 'action')} opened"
+    told, opened = tell(home)
+    return f"{count(told, 'new event')}, {count(opened, 'action')} opened"
 
 
 def _day_period(store: Store, settings: Settings, now: int) -> str | None:

@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import threading
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -15,7 +16,8 @@ from healthcheck.home import Home
 from healthcheck.report.contents import Scope
 from healthcheck.report.files import render_files, write_files
 from healthcheck.report.issue import on_demand
-from healthcheck.service.children import ChildError, run_child
+from healthcheck.report.press import second_press
+from healthcheck.service.children import Child, ChildError
 from healthcheck.service.locks import BusyError
 
 STEPS = ("Starting", "Scoring the disks", "Laying out the pages", "Saving")
@@ -73,12 +75,11 @@ class Requests:
             if line in STEPS:
                 self._note(replace(request, state="running", step=STEPS.index(line)))
 
-        arguments = ["report", orjson.dumps(request).decode()]
         with self._turn:
             try:
                 advance(STEPS[0])
-                timeout = self.home.settings.schedule.job_timeout
-                verdict = run_child(self.home, arguments, timeout, advance)
+                with closing(Child(self.home, self.home.settings.schedule.job_timeout)) as child:
+                    verdict = child.run("report", orjson.dumps(request).decode(), advance)
                 self._note(replace(request, state="done", step=len(STEPS), result=verdict))
             except (ChildError, OSError) as error:
                 self._note(replace(request, state="failed", result=str(error)))
@@ -93,9 +94,10 @@ def write_requested(home: Home, request: str) -> str:
     asked = orjson.loads(request)
     scope = Scope(tuple(asked["scope"]["arrays"]), tuple(asked["scope"]["sites"]))
     print(STEPS[1], flush=True)
-    report = on_demand(home, date.fromisoformat(asked["as_of"]), scope)
-    print(STEPS[2], flush=True)
-    files = render_files(report)
+    with second_press(home.database) as press:
+        report = on_demand(home, date.fromisoformat(asked["as_of"]), scope)
+        print(STEPS[2], flush=True)
+        files = render_files(report, press=press)
     print(STEPS[3], flush=True)
     write_files(files, folder_of(home, asked["id"]))
     return report.verdict

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from healthcheck.home import Home
 from healthcheck.notify import alerts
 from healthcheck.notify.channels import CHANNELS
 from healthcheck.notify.sending import OutageError, Receipt
-from healthcheck.service.children import ChildError, run_child
+from healthcheck.service.children import Child, ChildError
 from healthcheck.service.jobs import JOBS, Job
 from healthcheck.service.locks import holding
 from healthcheck.service.restore import refuse_if_unfinished
@@ -32,15 +32,12 @@ _sent_directly: set[Path] = set()
 Execute = Callable[[Home, Job, str], str]
 
 
-def in_child(home: Home, job: Job, period: str) -> str:
-    return run_child(home, [job.name, period], home.settings.schedule.job_timeout)
-
-
-def run_due(home: Home, *, at_once: bool = False, execute: Execute = in_child) -> list[Attempt]:
+def run_due(home: Home, *, at_once: bool = False, execute: Execute | None = None) -> list[Attempt]:
     """With `at_once`, no job waits out its pause. Raises BusyError if another process is at it."""
     refuse_if_unfinished(home)
     home.require_database()
-    with holding(home, "jobs"):
+    with holding(home, "jobs"), closing(Child(home, home.settings.schedule.job_timeout)) as child:
+        execute = execute or (lambda _, job, period: child.run(job.name, period))
         # One moment for all, so that a report never overtakes the poll that goes with it.
         now = clock.now()
         attempts = (_run(home, job, now, at_once, execute) for job in JOBS)

@@ -1,41 +1,58 @@
-"""What a child process runs: `HOME JOB PERIOD`, or `HOME report REQUEST`."""
+"""What a child process runs. Each line of its input asks for a job, or for a report."""
 
 import os
 import sys
 import threading
 import traceback
 from pathlib import Path
+from queue import SimpleQueue
+
+import orjson
 
 from collectors.errors import HealthcheckError
 from healthcheck.home import Home
 from healthcheck.memory import collect_rarely
+from healthcheck.service.children import DONE, FAILED
 
 _NICENESS = 10
+_LONGEST_ANSWER = 2000
 
 
-def main(home: Home, name: str, argument: str) -> int:
-    from healthcheck.service.jobs import JOBS
-    from healthcheck.service.requested import write_requested
-
-    work = {job.name: job.work for job in JOBS} | {"report": write_requested}
+def _answer(home: Home, name: str, argument: str) -> tuple[str, str]:
     try:
-        result, status = work[name](home, argument), 0
+        if name == "report":
+            from healthcheck.service.requested import write_requested
+
+            return DONE, write_requested(home, argument)
+        from healthcheck.service.jobs import JOBS
+
+        [job] = (job for job in JOBS if job.name == name)
+        return DONE, job.work(home, argument)
     except (HealthcheckError, OSError) as error:
-        result, status = str(error), 1
+        return FAILED, str(error)
     except Exception as error:
         traceback.print_exc()
-        result, status = f"{type(error).__name__}: {error}", 1
-    sys.stdout.buffer.write(" ".join(result.split())[:2000].encode(errors="replace") + b"\n")
-    return status
+        return FAILED, f"{type(error).__name__}: {error}"
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
+def _listen(requests: SimpleQueue[bytes]) -> None:
+    """In a thread of its own, so that the parent's end also stops work that is under way."""
+    for line in sys.stdin.buffer:
+        requests.put(line)
+    os._exit(0)
+
+
+def main(home: Home) -> None:
+    os.nice(_NICENESS)
+    collect_rarely()
+    requests = SimpleQueue[bytes]()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    while True:
+        ending, text = _answer(home, *orjson.loads(requests.get()))
+        line = ending + " ".join(text.split())[:_LONGEST_ANSWER]
+        sys.stdout.buffer.write(line.encode(errors="replace") + b"\n")
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
-    collect_rarely()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    sys.exit(main(Home(Path(sys.argv[1])), *sys.argv[2:]))
+    main(Home(Path(sys.argv[1])))

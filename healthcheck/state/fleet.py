@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from healthcheck.clock import DAY
 from healthcheck.config.settings import Settings
@@ -11,7 +12,14 @@ from healthcheck.state import closings, failures, firmware, losses, swaps
 from healthcheck.state.disks import UNASSIGNED, Closing, Disk, Timelines
 from healthcheck.state.groups import Groups
 from healthcheck.state.hosts import Host, Hosts, read_hosts
-from healthcheck.state.incidents import Growth, Symptoms, find_symptoms, read_growth
+from healthcheck.state.incidents import (
+    Growth,
+    Symptom,
+    Symptoms,
+    compare_symptoms,
+    find_symptoms,
+    read_growth,
+)
 from healthcheck.state.location import Locator
 from healthcheck.state.presence import as_last_seen
 from healthcheck.state.progress import Swap, follow
@@ -81,29 +89,48 @@ class Fleet:
 
     @cached_property
     def symptoms(self) -> Symptoms:
-        return find_symptoms(self.disks.values(), self.growth, self.settings.plan)
+        return compare_symptoms(self._each_symptom, self.growth)
+
+    @cached_property
+    def _each_symptom(self) -> list[Symptom]:
+        return list(find_symptoms(self.disks.values(), self.growth, self.settings.plan))
 
     def with_part(self, part: "Fleet") -> "Fleet":
         """With some arrays observed again, where nothing but entries has been stored since."""
         again = part.disks
-        return replace(
-            self,
+        fleet = self._with_disks(
+            again,
             moment=part.moment,
-            disks={**self.disks, **again},
             timelines={**self.timelines, **part.timelines},
             holds=[*(hold for hold in self.holds if hold.disk_id not in again), *part.holds],
             swaps={**{d: swap for d, swap in self.swaps.items() if d not in again}, **part.swaps},
         )
+        changed = {
+            name: [disk for disk in self.by_array.get(name, ()) if disk.last.id not in again]
+            + part.by_array.get(name, [])
+            for name in {disk.array for disk in again.values()}
+        }
+        by_array = {name: disks for name, disks in {**self.by_array, **changed}.items() if disks}
+        vars(fleet).update(by_array=by_array, locate=self.locate.with_arrays(changed))
+        return fleet
 
     def after_swaps(self, swapped: Mapping[int, int], settings: Settings) -> "Fleet":
         """As it would be under these settings, had these disks been replaced at these times."""
-        disks = dict(self.disks)
-        for disk_id in swapped.keys() & disks.keys():
-            disk, at = disks[disk_id], swapped[disk_id]
+        gone = {}
+        for disk_id in swapped.keys() & self.disks.keys():
+            disk, at = self.disks[disk_id], swapped[disk_id]
             if at <= self.moment and not (disk.closing and disk.closing.at <= at):
                 failure = disk.failure if disk.failure and disk.failure.moment <= at else None
-                disks[disk_id] = disk.closed("replaced", Closing(at))._replace(failure=failure)
-        return replace(self, disks=disks, settings=settings)
+                gone[disk_id] = disk.closed("replaced", Closing(at))._replace(failure=failure)
+        return self._with_disks(gone, settings=settings)
+
+    def _with_disks(self, changed: Mapping[int, Disk], **fields: Any) -> "Fleet":
+        """Keeps the symptoms of all other disks, so that it costs no more in a larger fleet."""
+        fleet = replace(self, disks={**self.disks, **changed}, **fields)
+        found = [each for each in self._each_symptom if each.disk.last.id not in changed]
+        found += find_symptoms(changed.values(), self.growth, self.settings.plan)
+        vars(fleet).update(_each_symptom=found)
+        return fleet
 
 
 def observe(

@@ -48,7 +48,8 @@ class Groups:
     """`unread` has the layers of each host whose latest state could not be understood.
 
     `lost` are groups that their layer no longer lists, and whose disks no other group has taken.
-    `dropped` are the disks that a group has stopped using.
+    `dropped` are the disks that a group has stopped using, and `faulted` the seats that a layer
+    counts errors against or warns of.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Groups:
         self.all: list[GroupView] = []
         self.lost: list[GroupView] = []
         self.dropped: set[int] = set()
+        self.faulted: list[Seat] = []
         self.unread: dict[HostKey, list[str]] = defaultdict(list)
         self._seats: dict[int | None, list[Seat]] = defaultdict(list)
         self._clusters: dict[str, list[GroupView]] = defaultdict(list)
@@ -71,7 +73,7 @@ class Groups:
                 self.unread[state.array, state.host].append(state.layer)
                 doubt = f"The {state.layer} state on {state.host} could not be read."
             if (host := hosts.serving.get((state.array, state.host))) and not host.answering:
-                doubt = f"The latest word of {host.title} is: {host.problem}."
+                doubt = host.why_unheard
             for view in _views(state, doubt):
                 if not self._superseded(view):
                     self._add(view)
@@ -92,6 +94,8 @@ class Groups:
             self._seats[member.disk_id].append((view, member))
             if member.state in OUT_OF_USE and member.disk_id is not None:
                 self.dropped.add(member.disk_id)
+            if member.errors or member.warning:
+                self.faulted.append((view, member))
 
     def _taken_over(self, old: GroupView) -> Iterable[GroupView]:
         """The RAID groups that now keep data on a disk on which this one did."""

@@ -49,6 +49,10 @@ class Host:
     def problem(self) -> str:
         return f"{self.outcome}: {self.detail}" if self.detail else self.outcome
 
+    @property
+    def why_unheard(self) -> str:
+        return f"There is no complete, current answer from {self.title} ({self.problem})."
+
 
 @dataclass(frozen=True, slots=True)
 class Hosts:

@@ -1,7 +1,7 @@
 """Symptoms that many disks show at once, which point at their enclosure and not at the disks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -99,9 +99,9 @@ def read_growth(store: Store, today: int) -> Growth:
     return Growth(symptoms, frozenset().union(*media))
 
 
-def find_symptoms(disks: Collection[Disk], growth: Growth, settings: PlanSettings) -> Symptoms:
+def compare_symptoms(found: Iterable[Symptom], growth: Growth) -> Symptoms:
     shelves: dict[tuple[Shelf, SymptomKind], list[Symptom]] = defaultdict(list)
-    for symptom in _symptoms(disks, growth.symptoms, settings):
+    for symptom in found:
         shelves[symptom.disk.shelf, symptom.kind].append(symptom)
 
     incidents, isolated, excused = [], [], set[int]()
@@ -123,11 +123,10 @@ def _in_incident(disk: Disk) -> bool:
     return disk.loss is not None and disk.loss.explanation == "incident"
 
 
-def _symptoms(
-    disks: Iterable[Disk],
-    grown: Mapping[SymptomKind, Mapping[int, tuple[int, int]]],
-    settings: PlanSettings,
+def find_symptoms(
+    disks: Iterable[Disk], growth: Growth, settings: PlanSettings
 ) -> Iterator[Symptom]:
+    grown = growth.symptoms
     growing = {disk_id for found in grown.values() for disk_id in found}
     for disk in disks:
         if disk.closing or disk.failure:

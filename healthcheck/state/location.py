@@ -10,7 +10,7 @@ from typing import NamedTuple
 from healthcheck.clock import DAY, HOUR, to_date
 from healthcheck.config.plan import EnclosureSettings
 from healthcheck.config.settings import Settings
-from healthcheck.state.disks import UNASSIGNED, Disk
+from healthcheck.state.disks import UNASSIGNED, Bay, Disk
 from healthcheck.state.hosts import Hosts
 from healthcheck.store.remote_paths import RemotePath
 
@@ -56,8 +56,16 @@ class Locator:
         self.bays = bays
         self.by_array, self.hosts, self.settings = by_array, hosts, settings
         self._chassis = cache(self._find_chassis)
-        self._labels = cache(self._vote_labels)
-        self._seats = cache(self._list_seats)
+        self._labels: dict[str, dict[str | None, str]] = {}
+        self._sitters: dict[str, dict[Bay | None, set[str]]] = {}
+
+    def with_arrays(self, changed: Mapping[str, Sequence[Disk]]) -> "Locator":
+        """With other disks in these arrays. What was worked out for the rest is kept."""
+        locator = Locator({**self.by_array, **changed}, self.hosts, self.settings, self.bays)
+        # Copied first, because a page may be adding to them.
+        locator._labels = {a: v for a, v in self._labels.copy().items() if a not in changed}
+        locator._sitters = {a: v for a, v in self._sitters.copy().items() if a not in changed}
+        return locator
 
     def __call__(self, disk: Disk) -> Location:
         last, listing = disk.last, disk.listing
@@ -67,7 +75,7 @@ class Locator:
         # A PCI slot's number is seldom the one on the chassis.
         if last.slot and not (last.slot_source == "pci" and listing and listing.slot):
             chassis = self._chassis(disk.array, last.enclosure)
-            enclosure = chassis.name or self._labels(disk.array).get(enclosure) or enclosure
+            enclosure = chassis.name or self._label(disk.array, enclosure) or enclosure
             slot = self._chassis_slot(disk.array, last.enclosure, last.slot, last.slot_source)
             source, day = last.slot_source, last.day
             if listing and not (
@@ -121,7 +129,7 @@ class Locator:
     def _rival(self, disk: Disk) -> str | None:
         """Why its slot may hold another disk."""
         last = disk.last
-        if rivals := self._seats(disk.array)[disk.bay] - {last.serial_key}:
+        if rivals := self._listed_in_bay(disk) - {last.serial_key}:
             return f"{min(rivals)} is listed in the same slot"
         if disk.trouble != "absent":
             return None
@@ -149,6 +157,11 @@ class Locator:
             if fnmatchcase(array, chassis.array) and fnmatchcase(enclosure or "", chassis.id):
                 return chassis
         return _AS_REPORTED
+
+    def _label(self, array: str, enclosure: str | None) -> str | None:
+        if array not in self._labels:
+            self._labels[array] = self._vote_labels(array)
+        return self._labels[array].get(enclosure)
 
     def _vote_labels(self, array: str) -> dict[str | None, str]:
         """Enclosures report an id, and inventories a label. Most of their disks link the two."""
@@ -180,11 +193,13 @@ class Locator:
             and not (label.isdigit() and enclosure.isdigit())
         }
 
-    def _list_seats(self, array: str) -> dict[object, set[str]]:
-        seats: dict[object, set[str]] = defaultdict(set)
-        for disk in self.by_array.get(array, []):
-            seats[disk.bay].add(disk.last.serial_key)
-        return seats
+    def _listed_in_bay(self, disk: Disk) -> set[str]:
+        if disk.array not in self._sitters:
+            sitters = defaultdict(set)
+            for other in self.by_array.get(disk.array, []):
+                sitters[other.bay].add(other.last.serial_key)
+            self._sitters[disk.array] = sitters
+        return self._sitters[disk.array][disk.bay]
 
 
 @cache

@@ -79,7 +79,7 @@ class Store:
         return self.conn.execute(sql, parameters).fetchall()
 
     def wide_rows(self, columns: Iterable[str], source: str, *parameters: object) -> Iterator[Any]:
-        """For many rows of many columns, which cross twice as fast as JSON. Floats keep 15 digits."""
+        """Rows of many columns are fetched sooner as JSON. A float keeps 15 digits."""
         found = self.rows(f"SELECT json_array({', '.join(columns)}) FROM {source}", *parameters)
         return (orjson.loads(text) for (text,) in found)
 

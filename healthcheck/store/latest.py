@@ -100,7 +100,7 @@ def array_mates(store: Store, arrays: Collection[str | None]) -> set[int]:
     """Every disk that has ever been read or listed in these arrays."""
     rows = store.rows(
         """SELECT +disk_id FROM changes WHERE place_id IN (
-             SELECT places.id FROM places, json_each(?1) WHERE array IS value)
+             SELECT places.id FROM json_each(?1) CROSS JOIN places WHERE array IS value)
            UNION SELECT id FROM inventory JOIN disks USING (serial_key)
            WHERE array IN (SELECT value FROM json_each(?1))""",
         among(arrays),

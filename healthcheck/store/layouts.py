@@ -48,9 +48,10 @@ def add(store: Store, groups: Iterable[Group]) -> int:
 
 def read(store: Store, layout_id: int | None) -> Layout:
     """None gives a layout with no groups."""
-    return _current.get(layout_id) or Layout(
-        store.value("SELECT groups FROM layouts WHERE id = ?", layout_id) or "[]"
-    )
+    if layout_id is None:
+        return Layout("[]")
+    sql = "SELECT groups FROM layouts WHERE id = ?"
+    return _current.get(layout_id) or Layout(store.value(sql, layout_id))
 
 
 def read_current(store: Store, layout_ids: Collection[int | None]) -> Mapping[int | None, Layout]:

@@ -34,7 +34,7 @@ class Score(NamedTuple):
 
 
 class NewFit(NamedTuple):
-    """The model of a Monday as JSON, and the key of that Monday's history and settings."""
+    """A week's Monday, the key of the history and settings before it, and its model as JSON."""
 
     day: int
     key: str

@@ -12,7 +12,7 @@ from functools import cached_property
 from collectors.errors import HealthcheckError
 from healthcheck import clock
 from healthcheck.home import Home
-from healthcheck.plan.planner import Plan, last_run, make_plan, stored_run
+from healthcheck.plan.planner import Plan, make_plan, plan_as_scored, stored_run
 from healthcheck.report.build import amend_report, build_report
 from healthcheck.report.contents import Report
 from healthcheck.report.files import disk_records
@@ -136,10 +136,9 @@ class Snapshots:
             made_from = self._revision(store)
             # Read anew: a corrected slot number must not wait for a restart.
             fleet = observe(store, Home(self.home.path).settings, clock.now())
-            run = stored_run(store, fleet.settings, fleet.day)
-            plan = make_plan(store, fleet, run or last_run(store, fleet.day))
-            scored = run is not None or not fleet.disks
-            return Snapshot(build_report(store, plan), made_from, _next_change(plan), scored)
+            plan, scored = plan_as_scored(store, fleet)
+            report = build_report(store, plan)
+            return Snapshot(report, made_from, _next_change(plan), scored or not fleet.disks)
 
 
 def _next_change(plan: Plan) -> int:

@@ -11,7 +11,8 @@ from healthcheck.risk.learning import fit_intensity
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import HARD_DISK, read_population
 from healthcheck.risk.samples import training_set
-from healthcheck.risk.starter import BLANK, load_starter
+from healthcheck.risk.starter import load_starter
+from healthcheck.risk.starter_fit import BLANK
 from healthcheck.store.model_card import Extent
 from tests.risk.fleets import CLEAN, START, Disk, fleet_on, on, population, scored, write
 

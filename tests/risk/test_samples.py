@@ -71,3 +71,22 @@ def test_thinning_keeps_the_totals_and_mostly_the_same_rows_next_week(site, monk
     assert thin.weight.sum() == pytest.approx(len(whole), rel=0.05)
     assert thin.outcome.sum() == whole.outcome.sum()
     assert len(thin.merge(later, on=["serial", "day"])) > 0.9 * len(thin)
+
+
+@pytest.mark.parametrize("day", range(140, 147))
+def test_disks_that_are_read_once_a_week_give_survivors_in_every_week_that_gives_failures(
+    store, day
+):
+    weekly = [
+        Disk("lives", range(1, 200, 7)),
+        Disk("dies", range(1, 135, 7), events={"failed": 135}),
+    ]
+    rows = training(write(store, [STEADY, *weekly]), day)
+    lives, dies = (set(rows.day[rows.serial == disk.serial]) for disk in weekly)
+    assert dies
+    assert dies <= lives
+
+
+def test_weeks_that_run_past_the_last_reading_teach_nothing(store):
+    disks = [Disk("lives", range(100)), Disk("dies", range(95), events={"failed": 95})]
+    assert training(write(store, disks), 130).day.max() == 63

@@ -1,4 +1,4 @@
-"""The model is fitted on Monday, and scores the readings of any day of that week."""
+"""The model learns from the history up to a Sunday, and scores every day of the next week."""
 
 from dataclasses import replace
 
@@ -15,12 +15,12 @@ from healthcheck.store.model_card import card_record, read_card
 from tests.risk.fleets import CLEAN, START, Disk, fleet_on, on, population, scored, write
 
 
-def test_a_disk_that_worsens_on_wednesday_is_scored_by_mondays_model(store):
+def test_a_disk_that_worsens_on_wednesday_is_scored_by_the_weeks_model(store):
     sudden = Disk("sudden", range(200, 220), {**CLEAN, "pending": {0: 0, 212: 1800}})
     write(store, [*population(), sudden])
     (before, monday), (after, wednesday) = scored(store, 210), scored(store, 212)
     assert before["sudden"].risk < 0.05 < 0.3 < after["sudden"].risk
-    assert (wednesday.as_of, wednesday.fitted_on) == (str(on(212)), str(on(210)))
+    assert (wednesday.as_of, wednesday.fitted_on) == (str(on(212)), str(on(209)))
     assert wednesday.kinds == monday.kinds != scored(store, 217)[1].kinds
 
 
@@ -80,6 +80,8 @@ def test_a_stored_fit_lasts_until_the_week_the_settings_or_its_own_past_change(s
 
     write(store, population(20))
     assert refits(210)
+    write(store, [Disk("polled later on Monday", [210])])
+    assert not refits(210)
     write(store, [Disk("polled on Tuesday", [211])])
     assert not refits(211)
     write(store, [Disk("imported late", [100])])

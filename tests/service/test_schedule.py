@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -7,8 +9,8 @@ import pytest
 from healthcheck import clock
 from healthcheck.config.service import ScheduleSettings
 from healthcheck.notify.delivery import deliver
-from healthcheck.service import calendar
-from healthcheck.service.children import ChildError, run_child
+from healthcheck.service import calendar, upkeep
+from healthcheck.service.children import Child, ChildError
 from healthcheck.service.locks import holding
 from healthcheck.service.runner import run_due
 from healthcheck.store import integrity, weeks
@@ -117,11 +119,23 @@ def test_a_corrupt_database_is_mailed_without_the_outbox(site, mail, run):
     assert "corrupt" in text_of(alarm)
 
 
-def test_a_child_that_fails_or_overruns_says_why(site):
-    with pytest.raises(ChildError, match="stopped after"):
-        run_child(site.home, ["score", ""], timeout=0.01)
-    with pytest.raises(ChildError, match="nothing to back up"):
-        run_child(site.home, ["backup", "2026-01-01"], timeout=60)
+def test_a_child_that_fails_or_overruns_says_why_and_the_next_job_still_runs(site):
+    with closing(Child(site.home, 0.01)) as child, pytest.raises(ChildError, match="stopped after"):
+        child.run("score", "")
+    with closing(Child(site.home, 60)) as child:
+        with pytest.raises(ChildError, match="nothing to back up"):
+            child.run("backup", "2026-01-01")
+        assert child.run("poll", "").startswith("read ")
+        assert child.run("score", "").startswith("scored ")
+
+
+def test_notices_that_follow_the_scores_still_see_what_was_recorded_in_between(site, mail, run):
+    site.tick()
+    deliver(site.home)
+    home, serial = site.home, json.loads(run("disks", "--json").stdout)[0]["serial"]
+    upkeep.score(home)
+    run("record", "failed", serial)
+    assert upkeep.tell(home) == (1, 1)
 
 
 KILLED = """

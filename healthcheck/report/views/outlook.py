@@ -7,6 +7,7 @@ from healthcheck.plan.concerns import URGENT_RISK
 from healthcheck.plan.selection import BETWEEN_REPORTS, LOYALTY
 from healthcheck.plan.spares import Need, Spares
 from healthcheck.report.contents import Report
+from healthcheck.report.situation import Situation
 from healthcheck.words import chance, count, series, share
 
 
@@ -112,7 +113,7 @@ def spares_table(spares: Sequence[Spares]) -> SparesTable | None:
     return SparesTable(rows, stocked, tuple(r for r in rows if r.shortfall)) if rows else None
 
 
-def roughness(report: Report) -> str | None:
+def roughness(report: Situation) -> str | None:
     card = report.plan.run.card
     return card.roughness if card else None
 
@@ -129,7 +130,7 @@ def method_notes(report: Report) -> MethodNotes:
         f"A week has room for {count(report.capacity, 'preventive swap')}. Failed disks come on "
         f"top, and so do urgent ones, such as those with a risk of {chance(URGENT_RISK)} or more.",
     ]
-    if methods := [f"{name} {number:,}" for name, number in report.methods.items()]:
+    if methods := [f"{name} {number:,}" for name, number in report.judged.methods.items()]:
         rules.append(
             f"Disks by the method that judged them: {series(methods)}. For spares and groups, a "
             "disk with no forecast counts at the observed or assumed rate for its kind."

@@ -8,7 +8,7 @@ from typing import Literal
 from healthcheck.clock import stamp
 from healthcheck.plan.exposure import Exposure
 from healthcheck.plan.findings import Finding
-from healthcheck.report.contents import ArrayLine
+from healthcheck.report.situation import ArrayLine
 from healthcheck.report.views.swaps import DiskLabel, disk_labels
 from healthcheck.state.coverage import ArrayCoverage, Coverage
 from healthcheck.state.fleet import Fleet

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from healthcheck.clock import stamp
 from healthcheck.plan.actions import Action
-from healthcheck.report.contents import ArrayLine
+from healthcheck.report.situation import ArrayLine
 from healthcheck.report.views import troubles
 from healthcheck.report.views.swaps import SwapRow, swap_row
 from healthcheck.report.views.troubles import ArrayRow, ExposureRow, FindingRow
