@@ -12,8 +12,11 @@ from healthcheck.web.catalogue import CATALOGUE
 
 _INTRODUCTION = """# Commands
 
-Results go to standard output, and progress and problems to standard error. For shell completion,
-add this to `~/.bashrc`, or the same with `zsh_source` to `~/.zshrc`:
+This page has the `--help` text of every command. [Words](words.md) defines the terms that it uses.
+Results go to standard output. Progress and problems go to standard error.
+
+For shell completion, add this line to `~/.bashrc`. For zsh, change `bash_source` to `zsh_source`
+and add it to `~/.zshrc`.
 
 ```sh
 eval "$(_HEALTHCHECK_COMPLETE=bash_source healthcheck)"

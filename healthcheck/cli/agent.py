@@ -15,9 +15,9 @@ from healthcheck.home import Home
 )
 @click.pass_obj
 def command(home: Home, array: str | None) -> None:
-    """Print the agent, to install on a storage host.
+    """Print the agent, so that you can install it on a storage host.
 
-    It is one file that needs Python 3.6 and smartctl.
+    The agent is one file. It needs Python 3.6 or later, and smartctl.
     """
     from healthcheck.ingest.routes import agent_options, agent_source
 

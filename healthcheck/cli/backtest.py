@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from healthcheck.cli.common import Day, progress, say, table
+from healthcheck.cli.common.options import Day
+from healthcheck.cli.common.output import progress, say, table
 from healthcheck.home import Home
 
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -12,15 +13,15 @@ _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.command("backtest")
 @click.option("--from", "start", type=Day(), required=True, help="The first day to replay.")
 @click.option("--to", "end", type=Day(), required=True, help="The last day to replay.")
-@click.option("--scores", type=_FILE, help="Write date, serial_number and risk to this CSV file.")
+@click.option("--scores", type=_FILE, help="Write each Monday's risks to this CSV file.")
 @click.option(
     "--swaps",
     type=_FILE,
-    help="Write date and serial_number of each advised swap to this CSV file.",
+    help="Write the day on which each swap was first advised to this CSV file.",
 )
-@click.option("--plots", type=_FILE, help="Where to write the page. Default: in reports/.")
-@click.option("--act", is_flag=True, help="Hide recommended disks from all later training.")
-@click.option("--no-paper", is_flag=True, help="Leave out the paper's method, which is slower.")
+@click.option("--plots", type=_FILE, help="Where to write the plots. Default: in reports/.")
+@click.option("--act", is_flag=True, help="Train as if every advised swap had been made.")
+@click.option("--no-paper", is_flag=True, help="Save time by leaving out the paper's method.")
 @click.pass_obj
 def command(
     home: Home,
@@ -32,10 +33,10 @@ def command(
     act: bool,
     no_paper: bool,
 ) -> None:
-    """Replay the plan day by day, and compare its advice with what happened.
+    """Replay your history, and compare the advice with what happened.
 
-    Each day is scored and planned as it would have been, from what was known then. The results
-    stand beside the rules of smartd, Scrutiny and Backblaze, your own, and the published method.
+    Each day is scored and planned from only what was known on that day. The results are compared
+    with your own rules, the rules of smartd, Scrutiny and Backblaze, and the paper's method.
     """
     if start > end:
         raise click.UsageError(f"--from {start} is after --to {end}.")
@@ -61,7 +62,8 @@ def command(
         say(f"\n{each.title}")
         table(each.header, each.rows)
         say(click.wrap_text(each.note, width=100))
-    plots = plots or home.reports / f"backtest-{start}-{end}{'-act' * act}.html"
+    suffix = "-act" if act else ""
+    plots = plots or home.reports / f"backtest-{start}-{end}{suffix}.html"
     plots.parent.mkdir(exist_ok=True)
     plots.write_text(page(backtest, home.settings.report), encoding="utf-8")
     say(f"\nPlots: {plots}")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from healthcheck.cli.common import say
+from healthcheck.cli.common.output import say
 from healthcheck.home import Home
 
 
@@ -12,8 +12,8 @@ from healthcheck.home import Home
 def command(home: Home, path: Path) -> None:
     """Write the database, configuration and issued reports to one ZIP.
 
-    It is safe while the service runs, and the copy passes an integrity check before it gets its
-    name. If PATH is a folder, the file gets a dated name in it.
+    You can run this while the service is running. The file gets its final name only after it
+    passes an integrity check. If PATH is a folder, the file is written there with a dated name.
     """
     from healthcheck.service.backup import write_backup
 

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import actor, changing, labelled, say, warn
+from healthcheck.cli.common.output import labelled, say, warn
+from healthcheck.cli.common.writing import actor, changing
 from healthcheck.home import Home
 
 if TYPE_CHECKING:
@@ -13,27 +14,29 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @click.argument("serial")
-@click.option("--no-hold", is_flag=True, help="Only look: hold nothing, even if it is safe.")
+@click.option("--no-hold", is_flag=True, help="Give the answer without taking a hold.")
 @click.option("--release", is_flag=True, help="End the hold on this disk, without polling.")
 @click.option(
     "--done",
     is_flag=True,
-    help="After the swap: say which disk left, which came, and whether the rebuild began. "
-    "Exits 0 once its groups are rebuilding or have recovered.",
+    help="After the swap, say which disk was pulled, which was fitted, and whether the rebuild "
+    "has begun. Exits 0 once the disk's groups are rebuilding or have recovered.",
 )
 @click.pass_obj
 def command(home: Home, serial: str, no_hold: bool, release: bool, done: bool) -> None:
     """Poll a disk's array now, and say whether it is safe to pull.
 
-    Prints the location and the numbered steps of the swap, and runs none of them. Exits 0 only if
-    the disk is safe to pull, and then holds its groups: every other disk in them waits until a
-    poll shows the swap made, or the hold is released.
+    It prints the disk's location and the steps of the swap, but runs none of them. It exits 0 only
+    if the disk is safe to pull. In that case it also takes a hold on the disk's RAID groups, so
+    that their other disks get `wait` until the swap is made or the hold is released.
     """
     if release + no_hold + done > 1:
         raise click.UsageError("give only one of --release, --no-hold and --done")
     if release:
         _release(home, serial)
-    elif not (_done(home, serial) if done else _check(home, serial, hold=not no_hold)):
+        return
+    succeeded = _done(home, serial) if done else _check(home, serial, hold=not no_hold)
+    if not succeeded:
         raise click.exceptions.Exit(1)
 
 
@@ -62,7 +65,7 @@ def _check(home: Home, serial: str, *, hold: bool) -> bool:
         and "Its groups are held for you. Afterwards use --done, or --release if you leave it in.",
     }
     say(labelled((label, text) for label, text in facts.items() if text))
-    _print(result.steps)
+    _print_steps(result.steps)
     for trouble in result.troubles:
         warn(trouble)
     return safety.answer == "safe"
@@ -89,11 +92,11 @@ def _done(home: Home, serial: str) -> bool:
     if sheet.refusal:
         facts += [("Safety", sheet.refusal.answer), ("Why", sheet.refusal.why)]
     say(labelled(facts))
-    _print(sheet.steps)
+    _print_steps(sheet.steps)
     return sheet.swap.stage == "rebuilding" or not sheet.swap.under_way
 
 
-def _print(steps: Sequence["Step"]) -> None:
+def _print_steps(steps: Sequence["Step"]) -> None:
     if steps:
         say("\nSteps:")
     for number, step in enumerate(steps, 1):

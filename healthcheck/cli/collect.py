@@ -1,7 +1,8 @@
 import click
 
 from collectors.errors import HealthcheckError
-from healthcheck.cli.common import changing, finish, progress, say, table, warn
+from healthcheck.cli.common.output import finish, progress, say, table, warn
+from healthcheck.cli.common.writing import changing
 from healthcheck.home import Home
 from healthcheck.words import count
 
@@ -14,14 +15,14 @@ _UNREAD = ("asleep", "unreadable", "timed out", "volume", "hidden")
 def command(home: Home, arrays: tuple[str, ...]) -> None:
     """Poll the arrays now: all of them, or those named.
 
-    A host or disk that does not answer is named, and costs no other reading.
+    It names each host or disk that does not answer, and keeps all the other readings.
     """
     from healthcheck.ingest.polling import choose, collect
 
     if not choose(home.settings, arrays):
+        hint = "" if home.config_file.exists() else ", which `healthcheck init` writes"
         raise HealthcheckError(
-            f"there is no array to poll; add [[arrays]] to {home.config_file}"
-            + ", which `healthcheck init` writes" * (not home.config_file.exists())
+            f"there is no array to poll; add [[arrays]] to {home.config_file}{hint}"
         )
     with changing(home) as store, progress("Polling") as advance:
         summaries = list(collect(store, home.settings, arrays, advance=advance).values())
@@ -32,7 +33,7 @@ def command(home: Home, arrays: tuple[str, ...]) -> None:
                 summary.array,
                 f"{sum(host.outcome == 'ok' for host in summary.hosts)}/{len(summary.hosts)}",
                 len(summary.disk_ids),
-                *map(summary.unread.__getitem__, _UNREAD),
+                *(summary.unread[outcome] for outcome in _UNREAD),
             )
             for summary in summaries
         ),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from healthcheck.cli.common import progress, say, warn
+from healthcheck.cli.common.output import progress, say, warn
 
 
 @click.command("demo")
@@ -23,12 +23,12 @@ from healthcheck.cli.common import progress, say, warn
     type=click.Path(file_okay=False, path_type=Path),
     default="healthcheck-demo",
     show_default=True,
-    help="Where the report goes, with the demo's own home inside.",
+    help="The folder for the report and the demo's own home.",
 )
 def command(disks: int, days: int, out: Path) -> None:
-    """Simulate a fleet, run the week and write the report.
+    """Simulate a fleet, and write its weekly report.
 
-    It uses a home of its own and touches no real disk.
+    The demo has its own home, and does not read any real disk.
     """
     from healthcheck.demo import run_demo
 

@@ -1,14 +1,19 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from collectors.counters import HEALTH, SHOWN, TEMPERATURE
 from healthcheck import clock
-from healthcheck.cli.common import labelled, say, table
+from healthcheck.cli.common.output import labelled, say, table
 from healthcheck.home import Home
 
+if TYPE_CHECKING:
+    from healthcheck.report.biography import Biography
+
+# A day's value of each counter and each peak, and the `day` itself.
+_Reading = Mapping[str, Any]
 _ALWAYS_MOVING = tuple(name for name in SHOWN if name not in HEALTH)
 _COUNTERS = (*HEALTH, *_ALWAYS_MOVING)
 # Any disk warms by a few degrees in the course of a day.
@@ -17,29 +22,40 @@ _SPIKE_DEGREES = 5
 
 @click.command("disk")
 @click.argument("serial")
-@click.option("--all", "every_day", is_flag=True, help="List every day, not only those with news.")
+@click.option(
+    "--all", "every_day", is_flag=True, help="List every day, even if no health counter changed."
+)
 @click.option(
     "--bundle",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a ZIP for a warranty claim: summary, readings and raw smartctl output.",
+    help="Instead, write a ZIP for a warranty claim: summary, readings and smartctl output.",
 )
 @click.pass_obj
 def command(home: Home, serial: str, every_day: bool, bundle: Path | None) -> None:
-    """Show one disk's state and history."""
+    """Show one disk's state, events and readings."""
     from healthcheck.plan.entries import resolve
     from healthcheck.report.biography import biography, describe
     from healthcheck.report.bundle import write_bundle
     from healthcheck.store.readings import PEAKS
     from healthcheck.store.trends import history
 
+    columns = (*_COUNTERS, *PEAKS)
     with home.read() as store, store.snapshot():
         life = biography(store, home.settings, resolve(store, serial))
         if bundle:
             write_bundle(store, life, bundle)
-            return say(str(bundle))
+            say(str(bundle))
+            return
         last = life.disk.last
-        days = history(store, last.id, (*_COUNTERS, *PEAKS), last.first_day, last.day)
+        rows = history(store, last.id, columns, last.first_day, last.day)
     say(labelled(describe(life)) + "\n")
+    _print_events(life)
+    say()
+    readings = [dict(zip(("day", *columns), row, strict=True)) for row in rows]
+    _print_readings(readings, PEAKS, every_day=every_day)
+
+
+def _print_events(life: "Biography") -> None:
     table(
         ("entry", "when", "event", "by", "note"),
         (
@@ -53,35 +69,35 @@ def command(home: Home, serial: str, every_day: bool, bundle: Path | None) -> No
             for line in life.history
         ),
     )
-    steady, peaks = slice(1, len(HEALTH) + 1), {row[0]: _peaks(row, PEAKS) for row in days}
-    shown = [
-        row
-        for before, row in zip([(), *days], days, strict=False)
-        if every_day or row is days[-1] or row[steady] != before[steady] or peaks[row[0]]
-    ]
-    # A counter that has nothing to say gets a column only if it is a well-known one.
-    kept = [
-        n
-        for n, name in enumerate(_COUNTERS, 1)
-        if any(row[n] or (row[n] is not None and name in SHOWN) for row in days)
-    ]
-    peaked = any(peaks.values())
-    say()
-    return table(
-        ("date", *(_COUNTERS[n - 1] for n in kept), *["peaks"] * peaked),
-        (
-            (clock.to_date(row[0]), *(row[n] for n in kept), *[peaks[row[0]]] * peaked)
-            for row in shown
-        ),
-    )
 
 
-def _peaks(row: Sequence[Any], peaks: Mapping[str, str]) -> str | None:
-    """The day's highest values, where its last reading hides them."""
-    last = dict(zip(_COUNTERS, row[1:], strict=False))
-    hidden = (
-        f"{name} {peak}"
-        for name, peak in zip(peaks.values(), row[-len(peaks) :], strict=True)
-        if (peak or 0) > (last[name] or 0) + _SPIKE_DEGREES * (name == TEMPERATURE)
-    )
+def _print_readings(
+    readings: Sequence[_Reading], peak_columns: Mapping[str, str], *, every_day: bool
+) -> None:
+    counters = [name for name in _COUNTERS if _deserves_a_column(name, readings)]
+    peaks = [_hidden_peaks(reading, peak_columns) for reading in readings]
+    any_peaks, rows, before = any(peaks), [], None
+    for reading, peak in zip(readings, peaks, strict=True):
+        health = [reading[name] for name in HEALTH]
+        if every_day or peak or health != before or reading is readings[-1]:
+            row = [clock.to_date(reading["day"]), *(reading[name] for name in counters)]
+            rows.append([*row, peak] if any_peaks else row)
+        before = health
+    header = ["date", *counters]
+    table([*header, "peaks"] if any_peaks else header, rows)
+
+
+def _deserves_a_column(name: str, readings: Sequence[_Reading]) -> bool:
+    """A counter that is always zero gets one only if it is well known."""
+    values = [reading[name] for reading in readings if reading[name] is not None]
+    return bool(values) if name in SHOWN else any(values)
+
+
+def _hidden_peaks(reading: _Reading, peak_columns: Mapping[str, str]) -> str | None:
+    """The day's highest values, where its last ones are lower."""
+    hidden = []
+    for column, counter in peak_columns.items():
+        margin = _SPIKE_DEGREES if counter == TEMPERATURE else 0
+        if (reading[column] or 0) > (reading[counter] or 0) + margin:
+            hidden.append(f"{counter} {reading[column]}")
     return ", ".join(hidden) or None

@@ -2,7 +2,7 @@ import click
 
 from collectors.counters import HEADLINE
 from healthcheck import clock
-from healthcheck.cli.common import say, say_json, table
+from healthcheck.cli.common.output import say, say_json, table
 from healthcheck.home import Home
 
 _COLUMNS = (
@@ -36,9 +36,7 @@ def command(home: Home, as_json: bool, array: str | None, state: str | None) -> 
         say_json(records)
     elif records:
         table(_COLUMNS, ([record[name] for name in _COLUMNS] for record in records))
+    elif fleet.disks:
+        say("No disk matches.")
     else:
-        say(
-            "No disk matches."
-            if fleet.disks
-            else "No disks yet: run `healthcheck collect` or `healthcheck import`."
-        )
+        say("No disks yet: run `healthcheck collect` or `healthcheck import`.")

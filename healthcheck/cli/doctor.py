@@ -2,29 +2,26 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import click
 
 from collectors.errors import HealthcheckError
-from healthcheck.cli.common import say
+from healthcheck.cli.common.output import say
+from healthcheck.diagnosis import Diagnosis
 from healthcheck.home import Home
 from healthcheck.words import count
-
-# A note is worth knowing, and does not change the exit status.
-Result = tuple[Literal["ok", "note", "FAIL"], str]
 
 
 @dataclass(frozen=True, slots=True)
 class Checkup:
-    """`run` yields results. A HealthcheckError from it is a failure."""
+    """If `run` raises a HealthcheckError, that counts as a failure."""
 
     name: str
-    run: Callable[[Home], Iterator[Result]]
+    run: Callable[[Home], Iterator[Diagnosis]]
     needs_settings: bool = True
 
 
-def _configuration(home: Home) -> Iterator[Result]:
+def _configuration(home: Home) -> Iterator[Diagnosis]:
     arrays = home.settings.fleet
     if not home.config_file.exists():
         yield "note", f"there is no {home.config_file}; `healthcheck init` writes one"
@@ -32,7 +29,7 @@ def _configuration(home: Home) -> Iterator[Result]:
         yield "ok", f"{home.config_file} is valid, with {count(len(arrays), 'array')}"
 
 
-def _database(home: Home) -> Iterator[Result]:
+def _database(home: Home) -> Iterator[Diagnosis]:
     from healthcheck.store import conflicts, integrity
 
     folder = next(path for path in (home.path, *home.path.parents) if path.exists())
@@ -51,7 +48,7 @@ def _database(home: Home) -> Iterator[Result]:
         yield from (("note", sentence) for sentence in conflicts.sentences(store))
 
 
-def _hosts(home: Home) -> Iterator[Result]:
+def _hosts(home: Home) -> Iterator[Diagnosis]:
     from collectors.remote import RemoteReply
     from healthcheck.ingest.checkup import describe
     from healthcheck.ingest.examine import examine
@@ -68,7 +65,7 @@ def _hosts(home: Home) -> Iterator[Result]:
         yield from ((status, f"{where}: {text}") for status, text in results)
 
 
-def _channel(name: str, home: Home) -> Iterator[Result]:
+def _channel(name: str, send_test: bool, home: Home) -> Iterator[Diagnosis]:
     from healthcheck.notify import checkup
 
     checks = {
@@ -76,10 +73,10 @@ def _channel(name: str, home: Home) -> Iterator[Result]:
         "chat": checkup.check_chat,
         "webhook": checkup.check_webhooks,
     }
-    return checks[name](home, click.get_current_context().params["send_test"])
+    return checks[name](home, send_test)
 
 
-def _templates(home: Home) -> Iterator[Result]:
+def _templates(home: Home) -> Iterator[Diagnosis]:
     if home.settings.report.templates is None:
         return iter(())
     from healthcheck.templating.inspection import inspect_templates
@@ -88,7 +85,7 @@ def _templates(home: Home) -> Iterator[Result]:
     return inspect_templates(home.settings.report, CATALOGUE)
 
 
-def _pdf(home: Home) -> Iterator[Result]:
+def _pdf(home: Home) -> Iterator[Diagnosis]:
     try:
         from weasyprint import HTML
 
@@ -100,22 +97,24 @@ def _pdf(home: Home) -> Iterator[Result]:
         yield "ok", "WeasyPrint can write a page"
 
 
-CHECKS = [
-    Checkup("configuration", _configuration),
-    Checkup("database", _database, needs_settings=False),
-    Checkup("hosts", _hosts),
-    *(Checkup(name, partial(_channel, name)) for name in ("mail", "chat", "webhook")),
-    Checkup("templates", _templates),
-    Checkup("pdf", _pdf, needs_settings=False),
-]
+def _checkups(*, send_test: bool = False) -> list[Checkup]:
+    channels = ("mail", "chat", "webhook")
+    return [
+        Checkup("configuration", _configuration),
+        Checkup("database", _database, needs_settings=False),
+        Checkup("hosts", _hosts),
+        *(Checkup(name, partial(_channel, name, send_test)) for name in channels),
+        Checkup("templates", _templates),
+        Checkup("pdf", _pdf, needs_settings=False),
+    ]
 
 
 @click.command("doctor")
 @click.option(
     "--skip",
     multiple=True,
-    type=click.Choice([check.name for check in CHECKS]),
-    help="Leave out a check.",
+    type=click.Choice([check.name for check in _checkups()]),
+    help="Leave out this check. May be repeated.",
 )
 @click.option(
     "--send-test",
@@ -125,14 +124,14 @@ CHECKS = [
 )
 @click.pass_obj
 def command(home: Home, skip: tuple[str, ...], send_test: bool) -> None:
-    """Check the configuration and all that it relies on.
+    """Test the configuration, database, hosts, mail and templates.
 
-    Each host is polled, and nothing is stored. The exit status is 1 if any check fails.
+    It polls each host, but stores nothing. The exit status is 1 if any check fails.
     """
     from healthcheck.config.settings import ConfigError
 
     failed, configured = False, True
-    for check in CHECKS:
+    for check in _checkups(send_test=send_test):
         if check.name in skip or (check.needs_settings and not configured):
             continue
         try:
@@ -140,7 +139,9 @@ def command(home: Home, skip: tuple[str, ...], send_test: bool) -> None:
                 failed |= status == "FAIL"
                 say(f"{status:4}  {check.name}: {text}")
         except HealthcheckError as error:
-            failed, configured = True, configured and not isinstance(error, ConfigError)
+            failed = True
+            if isinstance(error, ConfigError):
+                configured = False
             say(f"FAIL  {check.name}: {error}")
     if failed:
         raise click.exceptions.Exit(1)

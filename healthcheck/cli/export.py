@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from healthcheck.cli.common import progress, say
+from healthcheck.cli.common.output import progress, say
 from healthcheck.home import Home
 from healthcheck.words import count
 
@@ -13,9 +13,9 @@ from healthcheck.words import count
 def command(home: Home, folder: Path) -> None:
     """Write the history as partitioned Parquet.
 
-    FOLDER gets readings/month=YYYY-MM/, and a file each for events, inventory, firmware and
-    followups.
-    DuckDB and Spark can query it, and `healthcheck import FOLDER` reads it back.
+    The readings go in FOLDER/readings/month=YYYY-MM/. Events, inventory, firmware and followups
+    get one file each. DuckDB and Spark can query the result, and `healthcheck import FOLDER` reads
+    it back.
     """
     from healthcheck.ingest.exported import write_export
 

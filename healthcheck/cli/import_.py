@@ -6,16 +6,9 @@ from typing import Any
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import (
-    Day,
-    changing,
-    column_option,
-    date_order_option,
-    finish,
-    progress,
-    say,
-    warn,
-)
+from healthcheck.cli.common.options import Day, column_option, date_order_option
+from healthcheck.cli.common.output import finish, progress, say, warn
+from healthcheck.cli.common.writing import changing
 from healthcheck.home import Home
 
 _DEFAULT_DAYS = 90

@@ -3,23 +3,23 @@ from functools import partial
 
 import click
 
-from healthcheck.cli.common import say
+from healthcheck.cli.common.output import say
 from healthcheck.home import Home
 
 
 @click.command("init")
 @click.option(
-    "--afresh", is_flag=True, help="Give up a lost database, and begin an empty one. Backups stay."
+    "--afresh", is_flag=True, help="Replace a lost database with an empty one. Backups are kept."
 )
 @click.pass_obj
 def command(home: Home, afresh: bool) -> None:
-    """Write a commented healthcheck.toml, unless there is one."""
-    from healthcheck.config.describe import starter_file
+    """Write a commented healthcheck.toml, unless one already exists."""
+    from healthcheck.config.describe import commented_file
 
     if afresh:
         home.start_afresh()
         say(f"Began an empty {home.database}. Earlier backups and reports were left as they are.")
-    text = starter_file()
+    text = commented_file()
     home.path.mkdir(parents=True, exist_ok=True, mode=0o750)
     try:
         opener = partial(os.open, mode=0o640)

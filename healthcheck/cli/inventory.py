@@ -1,38 +1,34 @@
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import (
-    Day,
-    changing,
-    column_option,
-    date_order_option,
-    finish,
-    naming,
-    say,
-    warn,
-)
+from healthcheck.cli.common.options import Day, column_option, date_order_option
+from healthcheck.cli.common.output import finish, naming, say, warn
+from healthcheck.cli.common.writing import changing
 from healthcheck.home import Home
 from healthcheck.words import count
+
+if TYPE_CHECKING:
+    from collectors.cells import DateOrder
 
 
 @click.command("inventory")
 @click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--on", type=Day(), help="The day from which it holds. Default: today.")
+@click.option("--on", type=Day(), help="The day from which the inventory applies. Default: today.")
 @column_option
 @date_order_option
 @click.pass_obj
 def command(
-    home: Home, path: Path, on: date | None, renames: dict[str, str], date_order: Any
+    home: Home, path: Path, on: date | None, renames: dict[str, str], date_order: "DateOrder | None"
 ) -> None:
     """Read locations, RAID groups, purchases and warranties from CSV or XLSX.
 
-    Columns: serial, and any of array, site, rack, enclosure, slot, raid_group, raid_level,
-    warranty_end, purchase_date, order, supplier and unit_cost. A column that the file lacks
-    stays as it was.
+    The file needs a serial column. It can also have array, site, rack, enclosure, slot, raid_group,
+    raid_level, warranty_end, purchase_date, order, supplier and unit_cost. If it lacks a column,
+    the values from earlier inventories are kept.
     """
     from collectors.identity import serial_key
     from collectors.inventory import read_inventory

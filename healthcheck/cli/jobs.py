@@ -2,23 +2,23 @@ import click
 
 from collectors.errors import HealthcheckError
 from healthcheck import clock
-from healthcheck.cli.common import finish, say, table, warn
+from healthcheck.cli.common.output import finish, say, table, warn
 from healthcheck.home import Home
 
 
 @click.command("jobs")
-@click.option("--run", is_flag=True, help="Run what is due and empty the outbox, as `serve` does.")
+@click.option("--run", is_flag=True, help="Run the jobs that are due, and send waiting messages.")
 @click.option(
     "--retry",
     is_flag=True,
-    help="As --run, but try failed jobs and refused messages again at once.",
+    help="Like --run, but also retry failed jobs and refused messages now.",
 )
 @click.pass_obj
 def command(home: Home, run: bool, retry: bool) -> None:
-    """Show the scheduled jobs and the outbox, or run what is due.
+    """Show the scheduled jobs and the outbox, or run the jobs.
 
-    For cron or a systemd timer, call `jobs --run` every few minutes. Each job still runs only once
-    for its period.
+    If you do not use `serve`, call `jobs --run` every few minutes from cron or a systemd timer.
+    Each job still runs only as often as the schedule says.
     """
     if run or retry:
         _run(home, retry)
@@ -41,7 +41,7 @@ def _run(home: Home, retry: bool) -> None:
         report_stop(home, "the schedule has stopped", error)
         raise
     if not (home.database.exists() or home.config_file.exists()):
-        # All that shows of a home whose mount is gone.
+        # This is how a home looks when its mount is missing.
         raise HealthcheckError(
             f"{home.path} has no database and no configuration. If its disk is not mounted, "
             "mount it. Otherwise run `healthcheck restore BACKUP`, or `healthcheck init`."
@@ -52,7 +52,7 @@ def _run(home: Home, retry: bool) -> None:
         with home.write() as store:
             outbox.revive(store, clock.now())
     problems = deliver(home, at_once=retry)
-    failed = [f"The {a.name} job failed." for a in attempts if a.state == "failed"]
+    failed = [f"The {each.name} job failed." for each in attempts if each.state == "failed"]
     finish(failed + problems, anything_kept=not failed)
 
 

@@ -5,14 +5,8 @@ import click
 
 from collectors.errors import HealthcheckError
 from healthcheck import clock
-from healthcheck.cli.common import (
-    array_option,
-    as_of_option,
-    finish,
-    say,
-    site_option,
-    suggest_as_of,
-)
+from healthcheck.cli.common.options import array_option, as_of_option, site_option
+from healthcheck.cli.common.output import finish, say, suggest_as_of
 from healthcheck.home import Home
 
 
@@ -25,7 +19,9 @@ from healthcheck.home import Home
     type=click.Path(file_okay=False, path_type=Path),
     help="Where to write. Default: reports/on-demand in the home.",
 )
-@click.option("--email", is_flag=True, help="Also mail it. Each team gets only its own part.")
+@click.option(
+    "--email", is_flag=True, help="Also mail the report. Each team gets only its own part."
+)
 @click.pass_obj
 def command(
     home: Home,
@@ -35,9 +31,10 @@ def command(
     out: Path | None,
     email: bool,
 ) -> None:
-    """Write a report now, and leave the ledger alone.
+    """Write a report now.
 
-    Writes report.pdf, report.html, report.json, actions.csv and disks.csv.
+    It writes report.pdf, report.html, report.json, actions.csv and disks.csv. Unlike `weekly`, it
+    does not record its advice in the ledger.
     """
     from healthcheck.report.contents import Scope
     from healthcheck.report.files import render_files, write_files

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from collectors.errors import HealthcheckError
-from healthcheck.cli.common import say, warn
+from healthcheck.cli.common.output import say, warn
 from healthcheck.home import Home
 
 
@@ -11,10 +11,10 @@ from healthcheck.home import Home
 @click.argument("path", type=click.Path(path_type=Path))
 @click.pass_obj
 def command(home: Home, path: Path) -> None:
-    """Put a backup in the home, and keep what it displaces.
+    """Restore the database, configuration and reports from a backup.
 
-    Stop the service first. The backup is checked before anything changes. If PATH is a folder,
-    its newest backup is used.
+    Stop the service first. The backup is checked before anything changes, and the files that it
+    replaces are kept in the home. If PATH is a folder, its newest backup is used.
     """
     from healthcheck.service.restore import restore
     from healthcheck.store.manifest import backups_in

@@ -4,14 +4,8 @@ from pathlib import Path
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import (
-    array_option,
-    as_of_option,
-    finish,
-    say,
-    site_option,
-    suggest_as_of,
-)
+from healthcheck.cli.common.options import array_option, as_of_option, site_option
+from healthcheck.cli.common.output import finish, say, suggest_as_of
 from healthcheck.home import Home
 
 
@@ -32,10 +26,11 @@ def command(
     sites: tuple[str, ...],
     out: Path | None,
 ) -> None:
-    """Review the fleet: bad groups, budget, claims, benefit and trust.
+    """Write the fleet review: failure rates, budget and warranty claims.
 
-    Writes review.pdf, review.html, groups.csv, budget.csv, claims.csv, swaps.csv and
-    calibration.csv, and prints the short answers. It leaves the ledger alone.
+    The review also says whether the advice has helped, and how far the risks can be trusted. The
+    command prints a summary, and writes review.pdf, review.html, groups.csv, budget.csv,
+    claims.csv, swaps.csv and calibration.csv. It does not change the ledger.
     """
     from healthcheck.charts.canvas import WIDE
     from healthcheck.report.contents import Scope

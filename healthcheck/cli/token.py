@@ -2,7 +2,7 @@ import click
 
 from collectors.errors import HealthcheckError
 from healthcheck import clock
-from healthcheck.cli.common import say, table, warn
+from healthcheck.cli.common.output import say, table, warn
 from healthcheck.home import Home
 from healthcheck.store import tokens
 
@@ -14,12 +14,16 @@ def command() -> None:
 
 @command.command("create")
 @click.argument("name")
-@click.option("--role", type=click.Choice(["viewer", "operator"]), help="Default: viewer.")
+@click.option(
+    "--role", type=click.Choice(["viewer", "operator"]), help="What it may do. Default: viewer."
+)
 @click.option("--array", help="Make an agent's token, which can only push this array's captures.")
-@click.option("--days", type=click.IntRange(1, 36_500), help="Let it expire. Default: never.")
+@click.option(
+    "--days", type=click.IntRange(1, 36_500), help="Days until it expires. Default: never."
+)
 @click.pass_obj
 def create(home: Home, name: str, role: str | None, array: str | None, days: int | None) -> None:
-    """Print a new token, this once."""
+    """Create a token and print it. It cannot be shown again."""
     from healthcheck.service.accounts import create_token
 
     if role and array is not None:
@@ -37,7 +41,7 @@ def create(home: Home, name: str, role: str | None, array: str | None, days: int
 @click.argument("name")
 @click.pass_obj
 def revoke(home: Home, name: str) -> None:
-    """End a token at once."""
+    """Revoke a token, with immediate effect."""
     with home.write() as store:
         if not tokens.remove(store, name):
             raise HealthcheckError(f"there is no token {name!r}; `healthcheck token list` has them")
@@ -54,11 +58,12 @@ def list_tokens(home: Home) -> None:
         ("name", "role", "array", "created", "expires"),
         (
             (
-                t.name,
-                t.role,
-                t.array,
-                *(at and clock.stamp(at) for at in (t.created_at, t.expires_at)),
+                token.name,
+                token.role,
+                token.array,
+                clock.stamp(token.created_at),
+                token.expires_at and clock.stamp(token.expires_at),
             )
-            for t in found
+            for token in found
         ),
     )

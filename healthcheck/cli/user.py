@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import click
 
-from healthcheck.cli.common import say, table
+from healthcheck.cli.common.output import say, table
 from healthcheck.home import Home
 from healthcheck.store import users
 
@@ -21,7 +21,8 @@ def _read_password() -> str:
 def command() -> None:
     """Manage who can sign in to the dashboard.
 
-    A viewer reads. An operator also records deferred, replaced and failed disks.
+    A viewer can read every page. An operator can also check and swap disks, poll arrays, and record
+    disks as deferred, replaced or failed.
     """
 
 
@@ -69,7 +70,7 @@ def change_role(home: Home, name: str, role: str) -> None:
 @click.argument("name")
 @click.pass_obj
 def remove(home: Home, name: str) -> None:
-    """Remove a user, and sign them out. What they recorded stays."""
+    """Remove a user, and sign them out. Their entries are kept."""
     from healthcheck.service.accounts import existing_user
 
     with home.write() as store:

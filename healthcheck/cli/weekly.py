@@ -3,7 +3,8 @@ from datetime import date
 import click
 
 from healthcheck import clock
-from healthcheck.cli.common import Day, finish, say, suggest_as_of, warn
+from healthcheck.cli.common.options import Day
+from healthcheck.cli.common.output import finish, say, suggest_as_of, warn
 from healthcheck.home import Home
 
 
@@ -11,13 +12,14 @@ from healthcheck.home import Home
 @click.option(
     "--as-of",
     type=Day(),
-    help="Issue the week that holds this day. Default: today, in the schedule's time zone.",
+    help="Issue the week that contains this day. Default: today, in the schedule's time zone.",
 )
 @click.pass_obj
 def command(home: Home, as_of: date | None) -> None:
-    """Issue the week, once: score, update the ledger, archive and mail.
+    """Issue this week's report, and mail it.
 
-    Mail that cannot be sent stays in the outbox, and running this again tries it again.
+    It scores the disks, records the advice in the ledger and archives the report. A week is issued
+    only once. Mail that cannot be sent stays in the outbox, and is retried if you run this again.
     """
     from healthcheck.notify.delivery import deliver
     from healthcheck.service import calendar

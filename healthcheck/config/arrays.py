@@ -1,7 +1,6 @@
 """Settings for the arrays, and for how they are reached."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,7 +11,6 @@ from healthcheck.config.section import Section
 
 _RANGE = re.compile(r"\[(\d{1,6})-(\d{1,6})\]")
 _MAX_NAMES = 10_000
-_HOST = re.compile(HOST_NAME)
 URL = re.compile(r"https?://(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", re.ASCII)
 _HOST_OR_URL = re.compile(f"{HOST_NAME}|{URL.pattern}", re.ASCII)
 # How far each source is from the disks. The agent, which runs smartctl itself, is at 0.
@@ -56,23 +54,25 @@ _Name = Annotated[str, _each(re.compile(r"\S[^\x00-\x1f]{0,99}"), "a name of 1 t
 class ArrayDefaults(Section):
     transport: Literal["ssh", "local", "redfish", "prometheus", "push"] = Field(
         "ssh",
-        description="ssh, local, redfish, prometheus, or push for an array that is never polled: "
-        "its captures arrive by HTTPS or as files, or it is a closed array that exports CSV.",
+        description="How the array is read: ssh, local, redfish, prometheus or push. A push array "
+        "is never polled. Its data arrives by HTTPS, or in capture or CSV files that you import.",
     )
     hosts: tuple[Annotated[str, _each(_HOST_OR_URL, "a host name or an address")], ...] = Field(
         (),
-        description="The hosts that see its disks. Ranges such as 'node[1-4]' expand, and "
-        "'{name}' is the array's name. Default: its name, or localhost for local. "
-        "For redfish and prometheus, addresses such as 'https://bmc-01'.",
+        description="The hosts that see the array's disks. You can use ranges such as 'node[1-4]', "
+        "and '{name}' for the array's name. For redfish and prometheus, give addresses such as "
+        "'https://bmc-01'. Default: the array's name, or localhost for local.",
     )
-    site: str | None = Field(None, description="Where it stands. The work list is split by site.")
+    site: str | None = Field(
+        None, description="The array's site. The work list is grouped by site."
+    )
     user: _Word | None = Field(
-        None, description="The user for SSH, Redfish or Prometheus. Default: as ssh chooses."
+        None, description="The user for SSH, Redfish or Prometheus. Default: ssh's own default."
     )
     password_file: Path | None = Field(
         None,
-        description="A file with that user's Redfish or Prometheus password. With no user, it "
-        "holds a bearer token for Prometheus.",
+        description="A file with that user's Redfish or Prometheus password. If no user is set, "
+        "the file contains a bearer token for Prometheus.",
     )
     ca_file: Path | None = Field(
         None,
@@ -80,49 +80,60 @@ class ArrayDefaults(Section):
     )
     selector: str = Field(
         "",
-        description="Label matchers that pick its series in Prometheus, such as "
-        "'instance=~\"{name}-.*\"'. Default: all.",
+        description="Label matchers that select the array's series in Prometheus, such as "
+        "'instance=~\"{name}-.*\"'. Default: all series.",
     )
     port: int | None = Field(None, ge=1, le=65535, description="The SSH port.")
     identity_file: Path | None = Field(None, description="The SSH private key.")
     known_hosts: Path | None = Field(
-        None, description="The file of host keys. An unknown or changed key is always refused."
+        None, description="The SSH known_hosts file. An unknown or changed key is always refused."
     )
     jump: _Word | None = Field(
-        None, description="Bastions, as for ssh -J. They get the same key and known hosts."
+        None, description="Bastions, as for ssh -J. The same key and known_hosts are used for them."
     )
     ssh_config: Path | None = Field(None, description="An ssh_config file to use, as for ssh -F.")
     agent: str | None = Field(
         None,
-        description="Where the agent is installed on the hosts. Unset, it is sent for each poll.",
+        description="The path of the installed agent on the hosts. If this is not set, the agent "
+        "is sent with each poll.",
     )
     sudo: bool | None = Field(
-        None, description="Run the agent through sudo. Default: only if it is installed."
+        None, description="Run the agent through sudo. Default: only if `agent` is set."
     )
-    python: str = Field("python3", description="The hosts' Python, 3.6 or later, for a sent agent.")
+    python: str = Field(
+        "python3",
+        description="The Python, 3.6 or later, that runs the agent if it is not installed.",
+    )
     smartctl: str = Field("smartctl", description="The path of smartctl on the hosts.")
     sysfs: str = Field(
-        "/sys", description="Where the hosts' sysfs is. proc, dev and run are read from beside it."
+        "/sys",
+        description="The path of sysfs on the hosts. proc, dev and run must be in the same folder.",
     )
     state: str | None = Field(
-        None, description="The agent's folder for locks and skip counts. Default: it makes one."
+        None,
+        description="The folder in which the agent keeps its locks, and counts how often it has "
+        "left each disk asleep. Default: the agent creates one.",
     )
     devices: tuple[Annotated[str, _each(_DEVICE, "like '/dev/sg0 -d cciss,[0-23]'")], ...] = Field(
-        (), description="Disks that no scan finds, such as '/dev/sg0 -d cciss,[0-23]'."
+        (), description="Disks that the scan does not find, such as '/dev/sg0 -d cciss,[0-23]'."
     )
-    exclude: tuple[str, ...] = Field((), description="Devices to leave alone, such as '/dev/sdz*'.")
-    parallel_disks: int = Field(32, ge=1, le=128, description="Disks read at once on a host.")
+    exclude: tuple[str, ...] = Field((), description="Devices not to read, such as '/dev/sdz*'.")
+    parallel_disks: int = Field(
+        32, ge=1, le=128, description="How many disks of a host are read at once."
+    )
     disk_timeout: int = Field(
-        45, ge=1, description="Seconds that one smartctl, or one HTTP request, may take."
+        45, ge=1, description="Seconds allowed for one run of smartctl, or one HTTP request."
     )
-    host_timeout: int = Field(1800, ge=1, description="Seconds that a whole host may take.")
+    host_timeout: int = Field(1800, ge=1, description="Seconds allowed for polling one host.")
     max_skips: int = Field(
-        3, ge=0, description="Polls in a row that leave a sleeping disk asleep before it is read."
+        3, ge=0, description="How many polls in a row may skip a sleeping disk before one wakes it."
     )
 
 
 class _Named(Section):
-    name: _Name = Field(description="Its name. A range such as 'ams-[01-40]' makes many arrays.")
+    name: _Name = Field(
+        description="The array's name. A range such as 'ams-[01-40]' defines many arrays."
+    )
 
 
 class ArraySettings(ArrayDefaults, _Named):
@@ -149,44 +160,4 @@ class ArraySettings(ArrayDefaults, _Named):
 
 
 class CollectSettings(Section):
-    parallel_hosts: int = Field(16, ge=1, le=256, description="Hosts polled at once.")
-
-
-def check_fleet(entries: tuple[ArraySettings, ...], defaults: ArrayDefaults) -> None:
-    """Raise for what is wrong only once the entries are expanded and seen together."""
-    problems = []
-    names: set[str] = set()
-    owners: dict[tuple[object, ...], str] = {}
-    for array in (array for entry in entries for array in entry.each(defaults)):
-        if array.name in names:
-            problems.append(f"{array.name!r} is named twice")
-        names.add(array.name)
-        if array.distance:
-            problems += _remote_problems(array, owners)
-        elif array.transport == "local":
-            problems += (f"{h!r} is not a host name" for h in array.hosts if URL.fullmatch(h))
-        for host in array.hosts if array.transport == "ssh" else ():
-            route = (host, array.user, array.port, array.jump, array.ssh_config, array.agent)
-            owner = owners.setdefault(
-                (*route, array.smartctl, array.sysfs, array.exclude), array.name
-            )
-            if not _HOST.fullmatch(host):
-                problems.append(f"{array.name!r} needs `hosts`: {host!r} is not a host name")
-            elif owner != array.name:
-                problems.append(f"host {host!r} is in both {owner!r} and {array.name!r}")
-    if problems:
-        raise ValueError("; ".join(problems[:10]))
-
-
-def _remote_problems(array: ArraySettings, owners: dict[tuple[object, ...], str]) -> Iterator[str]:
-    redfish = array.transport == "redfish"
-    if redfish and not (array.user and array.password_file):
-        yield f"{array.name!r} needs `user` and `password_file`"
-    for host in array.hosts:
-        if not (parts := URL.fullmatch(host)) or (redfish and parts[3]):
-            yield f"{array.name!r} needs `hosts` such as 'https://name:port'"
-        elif host.startswith("http:") and array.password_file:
-            yield f"{host!r} must be https, since it is sent a password"
-        elif (owner := owners.setdefault((host, array.selector), array.name)) != array.name:
-            advice = "" if redfish else "; give each its own `selector`"
-            yield f"host {host!r} is in both {owner!r} and {array.name!r}{advice}"
+    parallel_hosts: int = Field(16, ge=1, le=256, description="How many hosts are polled at once.")

@@ -13,20 +13,27 @@ Topic = Literal["weekly", "notices", "alerts"]
 
 
 class ReceiverSettings(Section):
-    url: SecretStr | None = Field(None, description="Its address, which is never shown or logged.")
+    url: SecretStr | None = Field(
+        None, description="The address to send to. It is never shown or logged."
+    )
     url_file: Path | None = Field(
-        None, description="A file that holds the address, which keeps it out of backups."
+        None,
+        description="A file with the address. Use it instead of `url` to keep that out of backups.",
     )
     name: str | None = Field(
         None,
         pattern=r"^\w[\w .-]{0,59}$",
-        description="What the outbox calls it. Default: its sites and arrays.",
+        description="A name for it in the outbox. Default: its sites and arrays.",
     )
     sites: tuple[str, ...] = Field(
-        (), description="The sites that it hears about. With no sites or arrays, the whole fleet."
+        (),
+        description="Send only news of these sites. With no `sites` or `arrays`, it gets "
+        "the whole fleet.",
     )
-    arrays: tuple[str, ...] = Field((), description="Further arrays that it hears about.")
-    timeout: int = Field(60, ge=1, le=600, description="Seconds to wait for its answer.")
+    arrays: tuple[str, ...] = Field(
+        (), description="Send news of these arrays, as well as of any `sites`."
+    )
+    timeout: int = Field(60, ge=1, le=600, description="Seconds to wait for an answer.")
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:
@@ -49,8 +56,8 @@ class ReceiverSettings(Section):
 class ChatSettings(ReceiverSettings):
     topics: tuple[Topic, ...] | None = Field(
         None,
-        description="Any of weekly, notices and alerts. Default: all, but no alerts with sites or "
-        "arrays.",
+        description="Which messages to send: any of weekly, notices and alerts. Default: all "
+        "three, but no alerts if `sites` or `arrays` is set.",
     )
 
     def hears(self, topic: Topic) -> bool:
@@ -64,18 +71,19 @@ class WebhookSettings(ReceiverSettings):
         description="A file with the signing key in base64, as from `openssl rand -base64 32`."
     )
     headers_file: Path | None = Field(
-        None, description="A file of further headers, such as a token: `Name: value` on each line."
+        None,
+        description="A file of extra headers, such as a token, with `Name: value` on each line.",
     )
     ca_file: Path | None = Field(
         None, description="Trust this certificate authority instead of the public ones."
     )
 
 
-R = TypeVar("R", bound=ReceiverSettings)
+_Receiver = TypeVar("_Receiver", bound=ReceiverSettings)
 
 
-def by_name(kind: str, receivers: Sequence[R]) -> dict[str, R]:
-    """A name does not come from the address, so what waits survives its correction."""
+def by_name(kind: str, receivers: Sequence[_Receiver]) -> dict[str, _Receiver]:
+    """Names do not depend on addresses, so waiting messages survive a corrected address."""
     seen: Counter[str] = Counter()
     named = {}
     for receiver in receivers:

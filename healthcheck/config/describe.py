@@ -33,24 +33,28 @@ transport = "local"
 _PREFACE = """\
 # Configuration
 
-Settings live in `healthcheck.toml` in the home folder. The file is optional. `healthcheck init`
-writes one with every setting commented out, and `healthcheck doctor` checks it. An unknown key is
-an error, and all errors are reported at once. [Collecting](collecting.md) explains how hosts are
-reached.
+This page lists every setting. Settings go in `healthcheck.toml` in the [home](words.md). The file
+is optional. `healthcheck init` writes one with every setting commented out, and `healthcheck
+doctor` checks it. An unknown key is an error, and all errors are reported at once.
+[Collecting](collecting.md) explains how hosts are reached.
 
-This polls 40 arrays of two hosts each, and the host that it runs on:
+This example polls 40 arrays of two hosts each, and the disks of the centre itself:
 """
+_FILE_PREFACE = """\
+## storage-healthcheck. Every setting is shown with its default. To change one, remove
+## the # from it and from its table's heading. For example:
+##"""
 
 
 @dataclass(frozen=True, slots=True)
 class SettingsTable:
     heading: str
-    help: str
+    description: str
     keys: dict[str, FieldInfo]
 
 
 def tables(
-    section: type[Section] = Settings, path: str = "", help: str = ""
+    section: type[Section] = Settings, path: str = "", description: str = ""
 ) -> Iterator[SettingsTable]:
     keys = {}
     inner: list[SettingsTable] = []
@@ -62,7 +66,7 @@ def tables(
         elif section is not ArraySettings or name not in ArrayDefaults.model_fields:
             keys[field.alias or name] = field
     if keys:
-        yield SettingsTable(path, help, keys)
+        yield SettingsTable(path, description, keys)
     yield from inner
 
 
@@ -79,17 +83,13 @@ def _default(field: FieldInfo) -> str | None:
     return None if value is None else json.dumps(to_jsonable_python(value), ensure_ascii=False)
 
 
-def starter_file() -> str:
-    lines = [
-        "## storage-healthcheck. Every setting is shown with its default. To change one, remove"
-    ]
-    lines += ["## the # from it and from its table's heading. For example:", "##"]
-    lines += [f"##   {line}".rstrip() for line in _EXAMPLE.splitlines()]
+def commented_file() -> str:
+    lines = [_FILE_PREFACE, *(f"##   {line}".rstrip() for line in _EXAMPLE.splitlines())]
     for table in tables():
-        lines += ["", "", *_comment(table.help), *[f"# {table.heading}"] * bool(table.heading)]
+        lines += ["", "", *_comment(table.description), f"# {table.heading}"]
         for name, field in table.keys.items():
-            help = "Required. " * field.is_required() + (field.description or "")
-            lines += ["", *_comment(help), f"# {name} = {_default(field) or ''}".rstrip()]
+            text = f"Required. {field.description}" if field.is_required() else field.description
+            lines += ["", *_comment(text or ""), f"# {name} = {_default(field) or ''}".rstrip()]
     return "\n".join(lines) + "\n"
 
 
@@ -100,12 +100,14 @@ def _comment(text: str) -> list[str]:
 def reference() -> str:
     lines = [_PREFACE, f"```toml\n{_EXAMPLE}```"]
     for table in tables():
-        lines += ["", f"## `{table.heading}`" if table.heading else "## Top level", ""]
-        lines += [table.help, ""] * bool(table.help)
+        lines += ["", f"## `{table.heading}`", "", table.description, ""]
         lines += ["| Key | Default | Meaning |", "|---|---|---|"]
-        for name, field in table.keys.items():
-            default = _default(field)
-            shown = f"`{default}`" if default else "required" * field.is_required()
-            meaning = (field.description or "").replace("|", "\\|")
-            lines.append(f"| `{name}` | {shown} | {meaning} |")
+        lines += (_row(name, field) for name, field in table.keys.items())
     return "\n".join(lines) + "\n"
+
+
+def _row(name: str, field: FieldInfo) -> str:
+    default = _default(field)
+    shown = "required" if field.is_required() else f"`{default}`" if default else ""
+    meaning = (field.description or "").replace("|", "\\|")
+    return f"| `{name}` | {shown} | {meaning} |"

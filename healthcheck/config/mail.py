@@ -37,8 +37,8 @@ Address = Annotated[str, Field(max_length=320), AfterValidator(_one_address)]
 
 class TeamSettings(Section):
     to: tuple[Address, ...] = Field(min_length=1, description="The team's addresses.")
-    sites: tuple[str, ...] = Field((), description="The sites that it hears about.")
-    arrays: tuple[str, ...] = Field((), description="Further arrays that it hears about.")
+    sites: tuple[str, ...] = Field((), description="The team gets mail about these sites.")
+    arrays: tuple[str, ...] = Field((), description="The team also gets mail about these arrays.")
 
     @model_validator(mode="after")
     def _is_limited(self) -> Self:
@@ -49,10 +49,15 @@ class TeamSettings(Section):
 
 class EmailSettings(Section):
     host: str | None = Field(
-        None, pattern=r"^[\w.:-]+$", description="The SMTP server. Unset, no mail is sent."
+        None,
+        pattern=r"^[\w.:-]+$",
+        description="The SMTP server. If this is not set, no mail is sent.",
     )
     port: int | None = Field(
-        None, ge=1, le=65535, description="Default: 587 for starttls, 465 for tls, 25 for none."
+        None,
+        ge=1,
+        le=65535,
+        description="The SMTP port. Default: 587 for starttls, 465 for tls, 25 for none.",
     )
     security: Literal["starttls", "tls", "none"] = Field(
         "starttls", description="starttls, tls or none. The certificate is always verified."
@@ -62,39 +67,45 @@ class EmailSettings(Section):
     )
     username: str | None = Field(None, description="The SMTP account, if the server needs one.")
     password_env: str = Field(
-        "HEALTHCHECK_SMTP_PASSWORD", description="The environment variable that holds its password."
+        "HEALTHCHECK_SMTP_PASSWORD", description="The environment variable with the SMTP password."
     )
     password_file: Path | None = Field(
-        None, description="A file that holds its password, used instead of the variable."
+        None, description="A file with the SMTP password. It is used instead of the variable."
     )
     oauth_token_url: str | None = Field(
         None,
         pattern=r"^https://\S+$",
-        description="Sign in with an OAuth 2 token from here. The password is the client's secret.",
+        description="To sign in with OAuth 2, the address that issues tokens. The password is then "
+        "the client secret.",
     )
     oauth_client_id: str | None = Field(None, description="The application's id, for OAuth 2.")
     oauth_scope: str = Field(
-        "https://outlook.office365.com/.default", description="The scope to ask a token for."
+        "https://outlook.office365.com/.default", description="The scope to request, for OAuth 2."
     )
     helo_name: str | None = Field(
         None,
         pattern=r"^[A-Za-z0-9.:\[\]-]+$",
-        description="The name to greet with. Default: this host's full name, or else its address.",
+        description="The name to send in EHLO. Default: this host's full name, or its address.",
     )
     sender: Address | None = Field(None, description="The From address.")
-    to: tuple[Address, ...] = Field((), description="Who hears about the whole fleet.")
+    to: tuple[Address, ...] = Field(
+        (), description="Who gets the reports and notices for the whole fleet."
+    )
     admins: tuple[Address, ...] = Field(
-        (), description="Who hears of failed jobs and refused mail. Default: those in `to`."
+        (), description="Who gets alerts about failed jobs and undelivered messages. Default: `to`."
     )
     notices: bool = Field(
         True,
-        description="Mail a newly failed disk, exposed group or silent array between reports.",
+        description="Whether to mail notices between reports, such as when a disk fails.",
     )
     timeout: int = Field(
-        30, ge=1, description="Seconds to wait for a reply. A message's own gets at least 600."
+        30,
+        ge=1,
+        description="Seconds to wait for each reply from the server. The reply that accepts a "
+        "whole message is given at least 600.",
     )
     teams: tuple[TeamSettings, ...] = Field(
-        (), description="Recipients who get only their own sites or arrays, attachments included."
+        (), description="Teams whose mail and attachments cover only their own sites or arrays."
     )
 
     @model_validator(mode="after")
@@ -116,7 +127,7 @@ class EmailSettings(Section):
 
     @property
     def audiences(self) -> dict[str, set[str]]:
-        """Each list's bare addresses. A team is known by what it may hear about."""
+        """Each list's bare addresses. A team's list is named by its sites and arrays."""
         lists = [("to", self.to), (ADMINS, self.admins or self.to)]
         lists += [
             (f"team {sorted(team.sites)} {sorted(team.arrays)}", team.to) for team in self.teams

@@ -13,19 +13,26 @@ class PlanSettings(Section):
     weekly_capacity: int | None = Field(
         None,
         ge=1,
-        description="Preventive swaps that the team makes in a week, in all. The rest is backlog. "
-        "Failed and urgent disks come on top. Default: one for each 500 disks, and at least 20.",
+        description="How many preventive swaps your team can make in a week. Further disks go to "
+        "the backlog, but failed and urgent disks are always listed. Default: one for each 500 "
+        "disks, and at least 20.",
     )
     cost_ratio: float = Field(
         10,
         gt=1,
-        description="How many planned swaps one unplanned failure is worth. "
-        "A disk is replaced when its 30-day risk reaches 1 in this many.",
+        description="How many planned swaps cost as much as one unplanned failure. A disk is "
+        "listed when its 30-day risk reaches 1 in this many, so 10 means 10%.",
     )
-    stale_hours: int = Field(48, ge=1, description="A disk unread for this long is stale.")
-    overdue_days: int = Field(14, ge=1, description="An action open for this long is overdue.")
-    hot_hdd_c: int = Field(55, description="A hard disk at this temperature is a finding.")
-    hot_ssd_c: int = Field(70, description="An SSD at this temperature is a finding.")
+    stale_hours: int = Field(
+        48, ge=1, description="A disk that has not been read for this many hours is stale."
+    )
+    overdue_days: int = Field(
+        14, ge=1, description="An advised swap is overdue after this many days."
+    )
+    hot_hdd_c: int = Field(
+        55, description="A hard disk that reaches this many °C raises a finding."
+    )
+    hot_ssd_c: int = Field(70, description="An SSD that reaches this many °C raises a finding.")
 
 
 class ReportSettings(Section):
@@ -47,33 +54,35 @@ class ReportSettings(Section):
 
 class EnclosureSettings(Section):
     array: str = Field("*", description="The array's name, or a pattern such as 'ams-*'.")
-    id: str = Field("*", description="The enclosure as its source reports it, or a pattern.")
+    id: str = Field("*", description="The enclosure's id as the hardware reports it, or a pattern.")
     name: str | None = Field(None, description="The label on the chassis.")
     slot_offset: int = Field(
         0,
-        description="Added to each reported slot: 1 if the chassis counts from 1 and SES from 0. "
-        "It shifts the slots in an imported file only if `array` or `id` names one exactly.",
+        description="A number to add to each reported slot. Use 1 if the chassis counts from 1 and "
+        "SES counts from 0. It applies to slots from an imported file only if `array` or `id` is "
+        "an exact name and not a pattern.",
     )
 
 
 class StockSettings(Section):
     interface: Literal["SATA", "SAS", "NVMe"] = Field(description="SATA, SAS or NVMe.")
     medium: Literal["hdd", "ssd"] | None = Field(
-        None, description="hdd or ssd. NVMe is ssd, and the others are hdd unless set."
+        None, description="hdd or ssd. Default: ssd for NVMe, and hdd for the others."
     )
-    capacity_tb: float = Field(gt=0, description="Capacity as sold, such as 12 or 3.84.")
+    capacity_tb: float = Field(gt=0, description="The capacity in TB as sold, such as 12 or 3.84.")
     count: int = Field(ge=0, description="Spares on the shelf.")
     counted_on: date | None = Field(
-        None, description="When they were counted. Swaps since then are taken off."
+        None, description="The day they were counted. Swaps since then are subtracted."
     )
     site: str | None = Field(
         None,
-        description="The site that keeps them. Without one, they serve all sites that keep none.",
+        description="The site that keeps them. Default: they serve every site with no such stock.",
     )
     on_order: int = Field(0, ge=0, description="Spares that are ordered and have not arrived.")
     unit_cost: float | None = Field(
         None,
         ge=0,
         allow_inf_nan=False,
-        description="What one costs now, for the review. Default: the inventory's latest prices.",
+        description="The current price of one, for the fleet review. Default: the inventory's "
+        "latest prices.",
     )

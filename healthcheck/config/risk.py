@@ -11,30 +11,36 @@ from healthcheck.config.section import Section
 
 class SiteRule(Section):
     name: str = Field(
-        pattern=r"^\S[^\x00-\x1f]*$", max_length=80, description="What a disk's reason calls it."
+        pattern=r"^\S[^\x00-\x1f]*$",
+        max_length=80,
+        description="The rule's name, as the report shows it.",
     )
-    counter: str = Field(description=f"One of: {', '.join(COUNTERS)}.")
+    counter: str = Field(description=f"The counter to test. One of: {', '.join(COUNTERS)}.")
     above: int | None = Field(
         None, ge=0, lt=2**63, description="The rule applies when the counter is more than this."
     )
     below: int | None = Field(
-        None, gt=0, lt=2**63, description="In place of `above`: when it is less than this."
+        None,
+        gt=0,
+        lt=2**63,
+        description="Instead of `above`: the rule applies when the counter is less than this.",
     )
     within_days: int | None = Field(
         None,
         ge=1,
         le=3650,
-        description="Compare `above` with the counter's rise over this many days, not its value.",
+        description="If set, `above` is compared with the counter's rise over this many days.",
     )
     drive_model: str = Field(
         "*",
         min_length=1,
-        description="The model as `healthcheck disks` shows it, or a pattern such as 'ST4000*'.",
+        description="The rule applies only to this drive model, as `healthcheck disks` shows it. "
+        "It can be a pattern such as 'ST4000*'.",
     )
     action: Literal["replace", "watch"] = Field(
         "replace",
-        description="replace: list the disk at once, beyond the week's capacity. "
-        "watch: keep it on the watch list.",
+        description="`replace` lists the disk at once, even if the week's capacity is used up. "
+        "`watch` keeps it on the watch list.",
     )
 
     @field_validator("counter")
@@ -56,12 +62,18 @@ class SiteRule(Section):
 class ModelSettings(Section):
     method: Literal["intensity", "paper", "scorecard", "starter"] = Field(
         "intensity",
-        description="intensity: repeated intensity resampling. paper: the published method, "
-        "uncalibrated. scorecard: no resampling. starter: nothing learned from this site.",
+        description="`intensity` is the full model. `scorecard` leaves out its resampled forests. "
+        "`starter` learns nothing from your fleet. `paper` is the published method, whose scores "
+        "are not probabilities.",
     )
-    seed: int = Field(0, ge=0, lt=2**32, description="The same data and seed give the same scores.")
+    seed: int = Field(
+        0,
+        ge=0,
+        lt=2**32,
+        description="The random seed. The same data and seed give the same scores.",
+    )
     rules: tuple[SiteRule, ...] = Field(
-        (), description="The site's own rules. They add to the model's advice and never lessen it."
+        (), description="Your own rules. They can add a disk to a list, but never remove one."
     )
 
     @field_validator("rules")

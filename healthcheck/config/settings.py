@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from collectors.errors import HealthcheckError
-from healthcheck.config.arrays import ArrayDefaults, ArraySettings, CollectSettings, check_fleet
+from healthcheck.config.arrays import ArrayDefaults, ArraySettings, CollectSettings
 from healthcheck.config.channels import ChatSettings, WebhookSettings, by_name
+from healthcheck.config.fleet import check_fleet
 from healthcheck.config.mail import EmailSettings
 from healthcheck.config.plan import EnclosureSettings, PlanSettings, ReportSettings, StockSettings
 from healthcheck.config.risk import ModelSettings
@@ -23,31 +24,43 @@ class ConfigError(HealthcheckError):
 
 class Settings(Section):
     array_defaults: ArrayDefaults = Field(
-        default_factory=ArrayDefaults, description="What every array has unless it says otherwise."
+        default_factory=ArrayDefaults,
+        description="Settings for every array. An array can override any of them.",
     )
     arrays: tuple[ArraySettings, ...] = Field(
-        (), description="The arrays. Each also takes any key of [array_defaults]."
+        (), description="One table for each array. It can also have any key of [array_defaults]."
     )
-    collect: CollectSettings = Field(default_factory=CollectSettings, description="Polling.")
+    collect: CollectSettings = Field(
+        default_factory=CollectSettings, description="Polling of the whole fleet."
+    )
     model: ModelSettings = Field(default_factory=ModelSettings, description="The risk model.")
-    plan: PlanSettings = Field(default_factory=PlanSettings, description="What gets replaced.")
-    report: ReportSettings = Field(default_factory=ReportSettings, description="The report's look.")
+    plan: PlanSettings = Field(
+        default_factory=PlanSettings, description="Which disks are listed for replacement."
+    )
+    report: ReportSettings = Field(
+        default_factory=ReportSettings,
+        description="The appearance of the report and the dashboard.",
+    )
     enclosures: tuple[EnclosureSettings, ...] = Field(
-        (), description="Chassis labels and slot numbering. The first match applies."
+        (),
+        description="Chassis labels and slot numbering. The first table that matches is used.",
     )
     stock: tuple[StockSettings, ...] = Field((), description="Spare disks on the shelf.")
-    email: EmailSettings = Field(default_factory=EmailSettings, description="Mail.")
+    email: EmailSettings = Field(
+        default_factory=EmailSettings, description="Mail, and who receives it."
+    )
     chat: tuple[ChatSettings, ...] = Field(
         (), description="Chat channels, each with an Apprise address such as slack://A/B/C."
     )
     webhook: tuple[WebhookSettings, ...] = Field(
-        (), description="Receivers of signed JSON for each change of an action."
+        (), description="Addresses that get a signed JSON call whenever an advised swap changes."
     )
     schedule: ScheduleSettings = Field(
-        default_factory=ScheduleSettings, description="When `serve` and `jobs --run` do things."
+        default_factory=ScheduleSettings, description="When `serve` and `jobs --run` run each job."
     )
     web: WebSettings = Field(
-        default_factory=WebSettings, description="The dashboard. A change needs a restart."
+        default_factory=WebSettings,
+        description="The dashboard. Restart `serve` after changing these.",
     )
 
     @field_validator("arrays")

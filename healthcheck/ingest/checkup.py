@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
 
 from collectors.counters import DEFECTS
 from collectors.remote import RemoteHost, RemoteReply
 from healthcheck.config.arrays import ArraySettings
+from healthcheck.diagnosis import Diagnosis
 from healthcheck.ingest.transports import TRANSPORTS
 from healthcheck.words import count
 
-Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
-
-def describe(array: ArraySettings, reply: RemoteReply) -> Iterator[Finding]:
+def describe(array: ArraySettings, reply: RemoteReply) -> Iterator[Diagnosis]:
     first, *scraped = reply.hosts
     if first.outcome == "ok" and scraped:
         yield "ok", f"it has the disks of {count(len(scraped), 'host')}"
@@ -25,7 +23,7 @@ def describe(array: ArraySettings, reply: RemoteReply) -> Iterator[Finding]:
         yield "note", TRANSPORTS[array.transport].blind_to
 
 
-def _host(host: RemoteHost) -> Iterator[Finding]:
+def _host(host: RemoteHost) -> Iterator[Diagnosis]:
     if host.outcome != "ok":
         yield "FAIL", f"{host.outcome}: {host.detail}"
         return

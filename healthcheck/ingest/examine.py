@@ -10,12 +10,12 @@ from collectors.layers.members import HostProof, Survey, seat_disks, survey
 from collectors.layers.stacks import Stacks
 from collectors.layers.table import LAYERS
 from collectors.volumes import hidden_volumes, wanted_tools
-from healthcheck.ingest.checkup import Finding
+from healthcheck.diagnosis import Diagnosis
 from healthcheck.ingest.controllers import with_serial
 from healthcheck.words import count
 
 
-def examine(capture: Capture) -> Iterator[Finding]:
+def examine(capture: Capture) -> Iterator[Diagnosis]:
     if capture.outcome != "ok":
         yield "FAIL", f"{capture.outcome}: {capture.detail}"
         return
@@ -36,7 +36,7 @@ def examine(capture: Capture) -> Iterator[Finding]:
         yield from _unread_layers(capture, surveys)
 
 
-def _disks(capture: Capture, surveys: Sequence[Survey]) -> Iterator[Finding]:
+def _disks(capture: Capture, surveys: Sequence[Survey]) -> Iterator[Diagnosis]:
     outcomes = Counter(device.report.outcome for device in capture.devices)
     found = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.most_common())
     bad = [d for d in capture.devices if d.report.outcome in ("unreadable", "timed out")]
@@ -63,7 +63,7 @@ def _disks(capture: Capture, surveys: Sequence[Survey]) -> Iterator[Finding]:
         yield "note", f"no slot is known for {count(unplaced, 'disk')}; an inventory can give it"
 
 
-def _unread_layers(capture: Capture, surveys: Sequence[Survey]) -> Iterator[Finding]:
+def _unread_layers(capture: Capture, surveys: Sequence[Survey]) -> Iterator[Diagnosis]:
     by_node = {node: n for n, device in enumerate(capture.devices, 1) for node in device.nodes}
     proof = HostProof(Stacks(capture.topology, by_node), {}, {}, set(by_node.values()))
     seated = [seat_disks(found, proof, ()) for found in surveys]

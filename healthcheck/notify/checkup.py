@@ -1,11 +1,11 @@
 """What `doctor` asks of each channel."""
 
 from collections.abc import Iterator, Mapping
-from typing import Literal
 
 from healthcheck import clock
 from healthcheck.config.channels import ReceiverSettings
 from healthcheck.config.mail import TeamSettings
+from healthcheck.diagnosis import Diagnosis
 from healthcheck.home import Home
 from healthcheck.notify import alerts, chat, smtp, webhook
 from healthcheck.notify.channels import CHANNELS
@@ -14,11 +14,10 @@ from healthcheck.state.coverage import array_sites
 from healthcheck.state.fleet import observe
 from healthcheck.store.outbox import Letter
 
-Result = tuple[Literal["ok", "note", "FAIL"], str]
 _TEST = "This is a test from `healthcheck doctor`. It reaches you."
 
 
-def check_mail(home: Home, send_test: bool) -> Iterator[Result]:
+def check_mail(home: Home, send_test: bool) -> Iterator[Diagnosis]:
     settings, email = home.settings, home.settings.email
     yield from _check_scopes(home, {f"email.teams[{n}]": t for n, t in enumerate(email.teams)})
     if email.host is None and (settings.chat or settings.webhook or not send_test):
@@ -40,7 +39,7 @@ def check_mail(home: Home, send_test: bool) -> Iterator[Result]:
                 yield "ok", f"the server took a test message for {name}"
 
 
-def check_chat(home: Home, send_test: bool) -> Iterator[Result]:
+def check_chat(home: Home, send_test: bool) -> Iterator[Diagnosis]:
     settings = home.settings
     yield from _check_scopes(home, settings.chats)
     for name, channel in settings.chats.items():
@@ -56,7 +55,7 @@ def check_chat(home: Home, send_test: bool) -> Iterator[Result]:
         yield "note", "report.dashboard_url is not set, so a notice has no link to its disk's page"
 
 
-def check_webhooks(home: Home, send_test: bool) -> Iterator[Result]:
+def check_webhooks(home: Home, send_test: bool) -> Iterator[Diagnosis]:
     yield from _check_scopes(home, home.settings.webhooks)
     for name, hook in home.settings.webhooks.items():
         letter = webhook.call(name, "test", {})
@@ -71,7 +70,7 @@ def check_webhooks(home: Home, send_test: bool) -> Iterator[Result]:
             yield "FAIL", f"{name}: {error}"
 
 
-def _test(home: Home, letter: Letter) -> Result:
+def _test(home: Home, letter: Letter) -> Diagnosis:
     [(name, receipt)] = CHANNELS[letter.channel].send(home.settings, letter).items()
     if receipt.state == "sent":
         return "ok", f"{name} took a test message"
@@ -80,7 +79,7 @@ def _test(home: Home, letter: Letter) -> Result:
 
 def _check_scopes(
     home: Home, audiences: Mapping[str, TeamSettings | ReceiverSettings]
-) -> Iterator[Result]:
+) -> Iterator[Diagnosis]:
     if not any(each.sites or each.arrays for each in audiences.values()):
         return
     with home.read() as store:

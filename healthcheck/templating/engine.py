@@ -53,10 +53,11 @@ class TemplateFault:
     cause: str
 
     def __str__(self) -> str:
-        return f"{self.template}{f', line {self.line}' if self.line else ''}: {self.cause}"
+        where = f"{self.template}, line {self.line}" if self.line else self.template
+        return f"{where}: {self.cause}"
 
 
-class _Compiled(jinja2.BytecodeCache):
+class _BytecodeInMemory(jinja2.BytecodeCache):
     """Finding a fault renders many times, and compiling is most of the cost."""
 
     def __init__(self) -> None:
@@ -78,8 +79,8 @@ class Templates:
     def __init__(self, settings: ReportSettings, *, served: bool = False) -> None:
         self.settings, self.served = settings, served
         self.loaded: set[str] = set()
-        self._compiled = _Compiled()
-        self._without = cache(self._own_without)
+        self._compiled = _BytecodeInMemory()
+        self._without = cache(self._environment_without)
         self.built_in = self._environment(BUILT_IN)
         self.own = self._without(frozenset()) if settings.templates else self.built_in
 
@@ -92,11 +93,11 @@ class Templates:
         if folder.is_dir():
             try:
                 return _render(self.own, name, context)
-            except Exception:
+            except Exception:  # A site's template can raise anything.
                 causes = "; ".join(map(str, self.faults(name, context)))
         else:
             causes = "it is not a folder"
-        fault = f"The built-in look was used, because report.templates is faulty: {causes}."
+        fault = f"The built-in templates were used, because report.templates is faulty: {causes}."
         text = _render(self.built_in, name, {**context, "template_fault": fault})
         on_fault(f"{fault} `healthcheck doctor` checks each template in {folder}.")
         return text
@@ -104,7 +105,7 @@ class Templates:
     def faults(
         self, name: str, context: Mapping[str, object], known: Collection[str] = ()
     ) -> Iterator[TemplateFault]:
-        """Each further one of the site's templates that must be set aside for this to render."""
+        """The site's templates that keep this one from rendering, apart from those `known`."""
         aside = frozenset(known)
         while error := self._attempt(name, context, aside):
             blamed, line = self._raised_in(error)
@@ -149,7 +150,8 @@ class Templates:
                 return path.relative_to(folder).as_posix(), frame.lineno
         return None, None
 
-    def _own_without(self, aside: Collection[str]) -> jinja2.Environment:
+    def _environment_without(self, aside: Collection[str]) -> jinja2.Environment:
+        """The site's templates, with the built-in ones in place of those set `aside`."""
         assert self.settings.templates is not None
         folder = jinja2.FileSystemLoader(self.settings.templates)
 
@@ -195,7 +197,7 @@ def page_url(settings: ReportSettings, kind: str = "", name: str = "") -> str | 
 
 
 def page_path(kind: str = "", name: str = "") -> str:
-    return f"/{kind}{name and '/' + quote(name, safe='')}"
+    return f"/{kind}/{quote(name, safe='')}" if name else f"/{kind}"
 
 
 def _render(env: jinja2.Environment, name: str, context: Mapping[str, object]) -> str:

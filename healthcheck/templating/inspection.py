@@ -1,11 +1,11 @@
 """Trying each of a site's own templates before a report or a page depends on it."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import jinja2
 
 from healthcheck.config.plan import ReportSettings
+from healthcheck.diagnosis import Diagnosis
 from healthcheck.templating.engine import BUILT_IN, TemplateFault, Templates
 from healthcheck.templating.samples import Catalogue, contexts
 from healthcheck.words import did_you_mean
@@ -13,9 +13,7 @@ from healthcheck.words import did_you_mean
 _SENT_AS_THEY_ARE = (".css", ".js", ".svg")
 
 
-def inspect_templates(
-    settings: ReportSettings, catalogue: Catalogue
-) -> Iterator[tuple[Literal["ok", "note", "FAIL"], str]]:
+def inspect_templates(settings: ReportSettings, catalogue: Catalogue) -> Iterator[Diagnosis]:
     """A line for each file in the site's folder."""
     folder = settings.templates
     if folder is None or not folder.is_dir():

@@ -14,21 +14,24 @@ from healthcheck.templating.samples import Catalogue, field_types
 _WORDS = {str: "text", Markup: "SVG", int: "number", float: "number", bool: "yes or no"}
 _INTRODUCTION = """# Templates
 
-A template lays out a *view*: values that have already been decided and, mostly, worded.
-This page is generated from the views. [Your own look](report.md#your-own-look) says how to replace
-a template.
+This page is for anyone who writes their own Jinja templates for the report, the mail or the
+dashboard. [Your own look](report.md#your-own-look) says where to put them.
 
-A file whose name begins with an underscore is a part, and sees what the template that includes it
-sees. Every template also has these:
+Each template receives one or more *views*. A view is a set of named values that are ready to print,
+so the template only has to lay them out. This page, which is generated, lists every view.
+
+A template whose name begins with an underscore is included by others, and can use the same values
+as the template that includes it. Every template can also use these:
 
 - `site`: [Look](#look)
 - `link(kind, name)`: an address on the dashboard, such as `link("disks", serial)`, or none if
   `dashboard_url` is not set
-- `served`: whether this is a dashboard page, which may carry no inline style or script
-- `template_fault`: why the site's own templates were set aside, or none
+- `served`: whether this is a dashboard page, which cannot have inline styles or scripts
+- `template_fault`: why your own templates could not be used, or none
 - `version`: the version of storage-healthcheck
 - the filters `number` (1,234), `counted("disk")` (2 disks), `chance` (4.2%), `share(whole)`,
-  `series` (a, b and c), `brief(limit)`, `terabytes`, `date` and `stamp`
+  `series` (a, b and c), `brief(limit)`, `terabytes`, `date`, `stamp` (a time) and `qr` (an address
+  as a QR code, for the `src` of an image)
 
 ## What each template is given
 

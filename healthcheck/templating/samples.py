@@ -20,8 +20,8 @@ PLAIN: dict[Any, object] = {
     NoneType: None,
     date: date(2026, 3, 2),
 }
-# No choice among the views has more values than this.
-_ROUNDS = 9
+# No Literal in any view has more values than this.
+_VARIANTS = 9
 _DEEPEST = 4
 
 
@@ -32,26 +32,30 @@ def field_types(view: Any) -> dict[str, Any]:
 
 
 def contexts(types: Mapping[str, Any]) -> Iterator[dict[str, object]]:
-    """Full ones that go through every choice, then ones that are empty from some depth on."""
-    shapes = [(turn, None) for turn in range(_ROUNDS)]
-    for turn, empty_from in [*shapes, *((depth, depth) for depth in range(1, _DEEPEST))]:
-        yield {name: _sample(kind, turn, 0, empty_from) for name, kind in types.items()}
+    """Full samples that cover every Literal value, then ones that are empty below some depth."""
+    shapes = [(variant, None) for variant in range(_VARIANTS)]
+    for variant, empty_from in [*shapes, *((depth, depth) for depth in range(1, _DEEPEST))]:
+        yield {name: _sample(kind, variant, 0, empty_from) for name, kind in types.items()}
 
 
-def _sample(kind: Any, turn: int, depth: int, empty_from: int | None) -> object:
+def _sample(kind: Any, variant: int, depth: int, empty_from: int | None) -> object:
     origin, parts = get_origin(kind), get_args(kind)
     empty = empty_from is not None and depth >= empty_from
     if origin is Literal:
-        return parts[turn % len(parts)]
+        return parts[variant % len(parts)]
     if origin in (Union, UnionType):
-        return None if empty and NoneType in parts else _sample(parts[0], turn, depth, empty_from)
+        return (
+            None if empty and NoneType in parts else _sample(parts[0], variant, depth, empty_from)
+        )
     if origin in (tuple, Sequence):
         return (
-            () if empty else tuple(_sample(parts[0], turn + n, depth, empty_from) for n in (0, 1))
+            ()
+            if empty
+            else tuple(_sample(parts[0], variant + n, depth, empty_from) for n in (0, 1))
         )
     if kind is bool:
-        return turn % 2 == 0
+        return variant % 2 == 0
     if isinstance(kind, type) and is_dataclass(kind):
         types = field_types(kind).values()
-        return kind(*(_sample(each, turn, depth + 1, empty_from) for each in types))
+        return kind(*(_sample(each, variant, depth + 1, empty_from) for each in types))
     return PLAIN[kind]

@@ -52,6 +52,7 @@ def test_all_errors_come_at_once_with_their_keys(home):
     [
         ('name = "a[1-2]"\n[[arrays]]\nname = "a2"', "'a2' is named twice"),
         ('name = "a[1-2]"\nhosts = ["one"]', "'one' is in both 'a1' and 'a2'"),
+        ('name = "a[01-20]"\nhosts = ["one"]', "'a01' and 'a11'; and 9 more"),
         ('name = "my array"', "needs `hosts`"),
         ('name = "a[1-999][1-999]"', "at most 10,000"),
     ],

@@ -77,7 +77,7 @@ def test_tickets_give_labels_once_and_a_preventive_swap_is_no_failure(run, file,
     errors = run("record", "--from", path, status=3).stderr
     assert "line 4: 'not failed' is not one of" in errors
     assert "line 5: no disk has the serial 'GHOST'" in errors
-    assert "0 entries; 3 already held" in run("record", "--from", path, status=3).stdout
+    assert "0 entries; 3 already recorded" in run("record", "--from", path, status=3).stdout
     assert events(store) == [
         ("A1", "failed", "2026-03-13"),
         ("A1", "replaced", "2026-03-13"),

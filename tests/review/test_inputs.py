@@ -52,7 +52,7 @@ def test_a_followup_needs_a_fitting_result_and_can_be_taken_back(site, run):
     run("record", "failed", "A", "--result", "sound", status=2)
     assert "faulty, sound" in run("record", "vendor", "A", "--result", "filed", status=1).stderr
     run("record", "vendor", "A", "--result", "sound", "--on", on(1))
-    assert "already held" in run("record", "vendor", "A", "--result", "sound").stdout
+    assert "already recorded" in run("record", "vendor", "A", "--result", "sound").stdout
     run("record", "vendor", "A", "--result", "none", "--on", on(3))
     assert [len(followups.standing(site.store, day(n))) for n in (0, 2, 3)] == [0, 1, 0]
 
