@@ -1,7 +1,6 @@
 import shutil
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -11,10 +10,7 @@ from healthcheck.home import Home
 from healthcheck.plan import entries
 from healthcheck.simulation.faults import script_faults
 from healthcheck.simulation.running import Simulation
-
-
-def command(home, *words):
-    return [sys.executable, "-m", "healthcheck", "--home", str(home.path), *map(str, words)]
+from tests.processes import command
 
 
 def call(home, *words, status=0, **how):

@@ -6,7 +6,6 @@ import json
 import resource
 import shlex
 import subprocess
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
@@ -23,8 +22,9 @@ from healthcheck.simulation.running import Simulation
 from tests.collect import samples
 from tests.collect.sshd import free_port, sshd  # noqa: F401
 from tests.collect.standin import Host, configure
-from tests.drills.conftest import assert_sound, call, command, history
+from tests.drills.conftest import assert_sound, call, history
 from tests.estate import dump
+from tests.processes import command, until
 
 
 def with_own_mounts(script):
@@ -104,8 +104,8 @@ def test_a_backup_under_load_restores_to_the_same_report(home, tmp_path):
     load = [command(home, "import", *tmp_path.glob("load*.csv")), command(home, "collect")]
     running = [subprocess.Popen(words, stdout=subprocess.DEVNULL) for words in load]
     with home.read() as store:
-        while not store.value("SELECT 1 FROM disks WHERE serial LIKE 'L%-%'"):
-            assert running[0].poll() in (None, 0)
+        begun = "SELECT 1 FROM disks WHERE serial LIKE 'L%-%'"
+        until(lambda: store.value(begun) or running[0].poll())
     call(home, "backup", tmp_path / "backup.zip")
     assert [process.wait() for process in running] == [0, 0]
 
@@ -236,6 +236,10 @@ def test_collect_import_report_record_and_the_dashboard_all_at_once(home, tmp_pa
             connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
             return connection.getresponse().status
 
+    def listening():
+        with suppress(ConnectionError):
+            return ask("/healthz")
+
     work = [
         ["import", history(tmp_path / "days", 4000, 12)],
         ["collect"],
@@ -245,11 +249,7 @@ def test_collect_import_report_record_and_the_dashboard_all_at_once(home, tmp_pa
     serve = command(home, "serve", "--no-schedule", "--port", port)
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL) as server:
         try:
-            for _ in range(600):
-                with suppress(ConnectionError):
-                    ask("/healthz")
-                    break
-                time.sleep(0.1)
+            until(listening)
             with ThreadPoolExecutor(len(work)) as pool:
                 running, answers = [pool.submit(call, home, *words) for words in work], set()
                 while wait(running, timeout=0.1).not_done:

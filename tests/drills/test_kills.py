@@ -16,8 +16,9 @@ from healthcheck.report.archive import altered_files
 from healthcheck.store import weeks
 from tests.collect import samples
 from tests.collect.standin import Host, configure
-from tests.drills.conftest import assert_sound, call, command, history
+from tests.drills.conftest import assert_sound, call, history
 from tests.estate import dump
+from tests.processes import command
 
 # A stand-in for a later release, whose migration is slow enough to be caught in the act.
 NEXT_RELEASE = """

@@ -203,7 +203,7 @@ def test_no_safe_is_unsafe(tmp_path_factory):
     assert len(called_safe) > 60
 
 
-def test_a_host_that_was_replaced_has_no_say_and_is_no_gap(site):
+def test_a_host_that_is_no_longer_configured_affects_neither_safety_nor_gaps(site):
     site.poll(-5, DISKS)
     raid.add_state(site.store, "a1", "old", "zfs", noon(-5), [site.group(DISKS, state="degraded")])
     polls.add(site.store, polls.Poll("a1", "old", noon(-4), "unreachable", "", 0))

@@ -1,10 +1,14 @@
 import json
 
+from healthcheck import clock
 from healthcheck.home import Home
-from tests.estate import listed, pdf_pages, read_csv
+from tests.estate import listed, noon, pdf_pages, read_csv
 
 
-def test_the_demo_is_a_marked_mixed_fleet_of_80_arrays_and_repeats(run, home, tmp_path):
+def test_the_demo_is_a_marked_mixed_fleet_of_80_arrays_and_repeats(
+    run, home, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(clock, "now", lambda: noon(2))
     out = tmp_path / "demo"
     assert "Simulated data" in run("demo", "--disks", 1200, "--days", 6, "--out", out).stdout
     assert not home.path.exists()

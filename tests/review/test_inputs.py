@@ -1,7 +1,10 @@
+from datetime import date
+
 import pytest
 
 from collectors.cells import price
 from collectors.errors import InputError
+from healthcheck.clock import to_day
 from healthcheck.home import Home
 from healthcheck.store import followups, inventory
 from tests.estate import day, on
@@ -40,7 +43,7 @@ def test_purchases_and_followups_survive_backup_and_export(site, run, tmp_path):
         with home.read() as store:
             listed = inventory.as_of(store, day(1))
             assert listed["A"][-3:] == ("PO-7", "Acme", 249.9)
-            assert listed["A"].purchase_date == 19844
+            assert listed["A"].purchase_date == to_day(date(2024, 5, 1))
             assert (listed["B"].slot, listed["B"].unit_cost) == ("1", None)
             assert [f.result for f in followups.every(store)] == ["sound", "faulty", "filed"]
         assert "warranty claim filed" in run("disk", "A", at=home).stdout

@@ -1,6 +1,7 @@
 """Whatever has been read, scoring finishes and every score is well formed."""
 
-import orjson
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -34,7 +35,7 @@ def test_every_recently_read_disk_gets_one_sound_score(tmp_path_factory, drawn, 
     with Home(tmp_path_factory.mktemp("any")).write() as store:
         scores, card = scored(write(store, fleet), day)
     assert set(scores) == {d.serial for d in fleet if any(day - 30 <= t <= day for t in d.days)}
-    assert b"nan" not in orjson.dumps(card).lower()
+    assert not re.search(r"\b(nan|inf)\b", repr(card))
     for score in scores.values():
         assert (score.risk is None) == (score.method in ("rules", "none"))
         assert (score.assumed_risk is not None) == (score.method == "rules")

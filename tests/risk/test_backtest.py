@@ -17,22 +17,22 @@ from healthcheck.config.settings import Settings
 from tests.risk.fleets import CLEAN, Disk, on, scored, write
 
 
-def test_the_replay_gives_the_weekly_runs_own_scores_and_stores_nothing(site, run, tmp_path):
-    before = site.database.read_bytes()
+def test_the_replay_gives_the_weekly_runs_own_scores_and_stores_nothing(seasoned, run, tmp_path):
+    before = seasoned.database.read_bytes()
     result = run(
-        "backtest", "--from", on(180), "--to", on(190), "--scores", tmp_path / "s", at=site
+        "backtest", "--from", on(180), "--to", on(190), "--scores", tmp_path / "s", at=seasoned
     )
     scores = pd.read_csv(tmp_path / "s")
     assert list(scores) == ["date", "serial_number", "risk"]
     assert list(scores.date.unique()) == [str(on(182)), str(on(189))]
-    with site.read() as store:
+    with seasoned.read() as store:
         weekly = {name: s.risk for name, s in scored(store, 189)[0].items() if s.risk is not None}
     assert scores[scores.date == str(on(189))].set_index(
         "serial_number"
     ).risk.to_dict() == pytest.approx(weekly, abs=1e-12)
-    assert site.database.read_bytes() == before
+    assert seasoned.database.read_bytes() == before
 
-    page = (site.reports / f"backtest-{on(180)}-{on(190)}.html").read_text()
+    page = (seasoned.reports / f"backtest-{on(180)}-{on(190)}.html").read_text()
     for name in ("healthcheck", "The paper", "smartd", "Scrutiny", "Backblaze", "Calibration"):
         assert name in result.stdout
         assert name in page
@@ -76,9 +76,9 @@ def test_average_precision_agrees_with_scikit_learn_where_scores_tie():
     assert again.average_precision == pytest.approx(once)
 
 
-def test_acting_hides_advised_disks_from_later_training_only(site):
+def test_acting_hides_advised_disks_from_later_training_only(seasoned):
     def risks(act):
-        with site.read() as store:
+        with seasoned.read() as store:
             settings = Settings(model=ModelSettings(method="scorecard"))
             rows = replay(
                 store, on(112), on(161), settings, cost_ratios=(), act=act, with_paper=False
@@ -99,7 +99,7 @@ def test_a_site_with_rules_only_and_no_failures_still_gets_its_table(run, store)
     assert "healthcheck  1 " in output
 
 
-def test_a_range_that_cannot_be_replayed_says_why(run, site, tmp_path):
+def test_a_range_that_cannot_be_replayed_says_why(run, seasoned, tmp_path):
     def refusal(start, end, *more, status=1, **where):
         return run(
             "backtest", "--from", on(start), "--to", on(end), *more, status=status, **where
@@ -107,7 +107,7 @@ def test_a_range_that_cannot_be_replayed_says_why(run, site, tmp_path):
 
     assert "no readings" in refusal(0, 7)
     assert "is after" in refusal(7, 0, status=2)
-    assert f"runs from {on(0)} to {on(238)}" in refusal(300, 320, at=site)
+    assert f"runs from {on(0)} to {on(238)}" in refusal(300, 320, at=seasoned)
     assert "does not exist" in refusal(0, 7, "--scores", tmp_path / "no" / "s.csv", status=2)
 
 

@@ -23,7 +23,7 @@ def probe(serial, **counters):
     return Disk(serial, range(0, 240, 7), {**CLEAN, "power_on_hours": 20_000, **counters})
 
 
-def test_nothing_after_a_date_changes_its_scores_or_its_card(site, store):
+def test_nothing_after_a_date_changes_its_scores_or_its_card(seasoned, store):
     def until(disk, day):
         past = {kind: when for kind, when in disk.events.items() if when <= day}
         return replace(disk, days=[each for each in disk.days if each <= day], events=past)
@@ -31,7 +31,7 @@ def test_nothing_after_a_date_changes_its_scores_or_its_card(site, store):
     write(store, [until(disk, 171) for disk in population()])
     before = scored(store, 171)
     assert before[1].kinds[HARD_DISK].method == "intensity"
-    with site.read() as whole:
+    with seasoned.read() as whole:
         assert scored(whole, 171) == before
     wrecked = {"pending": 9999, "wear_percent": 99}
     others = [
@@ -41,15 +41,15 @@ def test_nothing_after_a_date_changes_its_scores_or_its_card(site, store):
     assert scored(store, 171) == before
 
 
-def test_the_order_of_import_changes_nothing_and_the_seed_does(site, store):
+def test_the_order_of_import_changes_nothing_and_the_seed_does(seasoned, store):
     write(store, population()[::-1])
-    with site.read() as first:
+    with seasoned.read() as first:
         assert scored(first, 200) == scored(store, 200)
         assert scored(first, 200, seed=1)[0] != scored(store, 200)[0]
 
 
-def test_shuffled_labels_give_chance_results(site):
-    with site.read() as store:
+def test_shuffled_labels_give_chance_results(seasoned):
+    with seasoned.read() as store:
         fleet = read_population(store, fleet_on(store, START + 238))
         samples = training_set(fleet, np.ones(len(fleet.disks), bool), load_starter().risk, 0)
     past, future = samples[samples.day < START + 100], samples[samples.day > START + 130]
@@ -105,8 +105,8 @@ def test_a_reason_says_when_the_drive_model_changes_what_errors_mean(store):
     assert not [score for score in scores.values() if "%" in (score.reason or "")]
 
 
-def test_the_percentages_are_called_rough_until_the_sites_failures_have_set_their_level(site):
-    with site.read() as store:
+def test_the_percentages_are_called_rough_until_the_sites_failures_have_set_their_level(seasoned):
+    with seasoned.read() as store:
         cards = [scored(store, day)[1] for day in (7, 98, 238)]
     methods = [card.kinds[HARD_DISK].method for card in cards]
     assert methods == ["starter", "intensity", "intensity"]
@@ -118,8 +118,8 @@ def test_the_percentages_are_called_rough_until_the_sites_failures_have_set_thei
     ]
 
 
-def test_risks_sum_to_the_failures_that_follow(site):
-    with site.read() as store:
+def test_risks_sum_to_the_failures_that_follow(seasoned):
+    with seasoned.read() as store:
         rows = replay(store, on(168), on(203), Settings(), with_paper=False, cost_ratios=())
     known = rows.rows[rows.rows.known]
     assert known.risk.sum() / known.fails_soon.sum() == pytest.approx(1, abs=0.3)
@@ -162,8 +162,8 @@ def test_censored_bands_join_the_others_without_a_step():
     assert (risk[1:] / risk[:-1]).max() < 1.02
 
 
-def test_the_card_holds_data_settings_and_out_of_time_results(site):
-    with site.read() as store:
+def test_the_card_holds_data_settings_and_out_of_time_results(seasoned):
+    with seasoned.read() as store:
         card = scored(store, 238, seed=7)[1]
     trial = card.kinds[HARD_DISK].recent_trial
     assert card.settings == {"method": "intensity", "seed": 7, "rules": []}
@@ -173,8 +173,8 @@ def test_the_card_holds_data_settings_and_out_of_time_results(site):
 
 
 @pytest.mark.parametrize("method", ["paper", "scorecard", "starter"])
-def test_each_method_can_be_selected_and_only_the_papers_carries_a_warning(site, method):
-    with site.read() as store:
+def test_each_method_can_be_selected_and_only_the_papers_carries_a_warning(seasoned, method):
+    with seasoned.read() as store:
         scores, card = scored(store, 238, method=method)
     assert {score.method for score in scores.values() if score.risk is not None} == {method}
     assert any("not probabilities" in line for line in card.warnings) == (method == "paper")

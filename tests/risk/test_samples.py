@@ -62,8 +62,8 @@ def test_weeks_that_run_into_a_long_silence_teach_nothing(store):
     assert list(training(store, 199).day) == [0, 7, 14, 21, 28, *range(126, 170, 7)]
 
 
-def test_thinning_keeps_the_totals_and_mostly_the_same_rows_next_week(site, monkeypatch):
-    with site.read() as store:
+def test_thinning_keeps_the_totals_and_mostly_the_same_rows_next_week(seasoned, monkeypatch):
+    with seasoned.read() as store:
         whole = training(store, 224)
         monkeypatch.setattr(samples, "_QUOTAS", np.array([2000, 8000, 8000, 8000]))
         thin, later = training(store, 224), training(store, 231)

@@ -1,9 +1,8 @@
 """A site's own rules, under [[model.rules]]."""
 
-import csv
-
 import pytest
 
+from tests.estate import read_csv
 from tests.risk.fleets import CLEAN, Disk, on, scored, write
 
 SCRAP = {"name": "Scrap", "counter": "reallocated", "above": 1000}
@@ -31,7 +30,7 @@ def test_a_rule_lists_its_disks_beyond_the_capacity_and_is_named(home, store, ru
     write(store, [disk("A", reallocated=51), disk("B", reallocated=60), disk("C", reallocated=50)])
     (home.path / "healthcheck.toml").write_text(CONFIGURATION)
     run("report", "--as-of", on(40), "--out", tmp_path)
-    rows = csv.DictReader((tmp_path / "actions.csv").read_text("utf-8-sig").splitlines())
+    rows = read_csv(tmp_path / "actions.csv")
     swaps = {row["serial"]: row for row in rows if row["action"] == "replace"}
     assert (set(swaps), swaps["A"]["risk"]) == ({"A", "B"}, "")
     assert swaps["A"]["reason"].startswith(

@@ -123,9 +123,9 @@ def test_the_starter_saw_none_of_the_weeks_that_the_docs_judge():
     assert not [day for day in seen if "2015-04-06" <= day < "2018" or day >= "2018-04-02"]
 
 
-def test_the_script_fits_a_starter_from_a_homes_history(site):
+def test_the_script_fits_a_starter_from_a_homes_history(seasoned):
     script = Path(__file__).parents[2] / "scripts" / "fit_starter.py"
-    command = [sys.executable, script, "--fleet", site.path, str(on(0)), str(on(200))]
+    command = [sys.executable, script, "--fleet", seasoned.path, str(on(0)), str(on(200))]
     starter = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     fitted = starter["coefficients"]
     assert fitted["pending.any"] > fitted.get("reallocated.any", 0)

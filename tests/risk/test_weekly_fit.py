@@ -54,8 +54,8 @@ def test_a_stored_run_comes_back_as_it_was(store):
     assert orjson.dumps([each.urgent for each in loaded.scores.values()]).count(b"true") == 1
 
 
-def test_a_card_from_before_the_weekly_fit_still_loads(site):
-    with site.read() as store:
+def test_a_card_from_before_the_weekly_fit_still_loads(seasoned):
+    with seasoned.read() as store:
         record = card_record(scored(store, 210)[1])
     del record["fitted_on"], record["roughness"]
     assert record.items() <= card_record(read_card(record)).items()

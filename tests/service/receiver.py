@@ -11,6 +11,9 @@ from tests.collect.sshd import free_port
 
 SECRET = "s3cretT0kenInThePath"
 KEY = b"a signing key of thirty-two bytes"
+LINKS = '[report]\ndashboard_url = "https://health.example.org"\n[schedule]\nbackups_kept = 0\n'
+DOCTOR = ("doctor", "--skip", "hosts", "--skip", "pdf", "--skip", "templates")
+HOSTILE = "@channel <!here> <at>Ann</at> [a](http://evil.example) *b* _c_ `d` www.evil.example"
 
 
 class Receiver:

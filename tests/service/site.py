@@ -64,7 +64,7 @@ class MailServer:
         return [message for address, message in self.received if address == f"{name}@example.org"]
 
 
-class Site:
+class PolledSite:
     """In "tank", TANK-WORN must be replaced and is safe to pull. "vault" is healthy."""
 
     def __init__(self, home, folder, mail=None):
@@ -116,7 +116,7 @@ def mail(tmp_path, monkeypatch):
 
 @pytest.fixture
 def site(home, tmp_path, mail):
-    return Site(home, tmp_path, mail)
+    return PolledSite(home, tmp_path, mail)
 
 
 @pytest.fixture

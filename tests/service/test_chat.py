@@ -12,20 +12,17 @@ from healthcheck.notify.chat import ChatLine
 from healthcheck.notify.delivery import deliver
 from healthcheck.notify.inert import inert
 from tests.collect.samples import ata
-from tests.service.receiver import SECRET
-from tests.service.site import Site
+from tests.service.receiver import DOCTOR, HOSTILE, LINKS, SECRET
+from tests.service.site import PolledSite
 
 pytestmark = pytest.mark.usefixtures("quick_pdf")
-LINKS = '[report]\ndashboard_url = "https://health.example.org"\n[schedule]\nbackups_kept = 0\n'
-DOCTOR = ("doctor", "--skip", "hosts", "--skip", "pdf", "--skip", "templates")
-HOSTILE = "@channel <!here> <at>Ann</at> [a](http://evil.example) *b* _c_ `d` www.evil.example"
 
 
 @pytest.fixture
 def site(home, tmp_path, time_travel):
     """With no mail server."""
     time_travel(datetime(2026, 6, 1, 8, tzinfo=UTC))
-    return Site(home, tmp_path)
+    return PolledSite(home, tmp_path)
 
 
 def poll(site, time_travel, hours=6):

@@ -1,7 +1,5 @@
 """What holds for every channel that is reached over HTTP, and between channels."""
 
-import time
-
 import pytest
 
 from healthcheck import clock
@@ -9,6 +7,7 @@ from healthcheck.notify import alerts, webhook
 from healthcheck.notify.delivery import deliver
 from healthcheck.service import scheduler
 from healthcheck.store import outbox
+from tests.processes import until
 from tests.service.receiver import SECRET
 from tests.service.site import text_of
 
@@ -101,12 +100,6 @@ def test_what_waits_follows_a_new_address_and_goes_with_its_receiver(site, recei
 
 
 def test_receivers_that_hang_delay_no_other_in_the_service(site, mail, receivers, monkeypatch):
-    def until(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
     hung, alive = receivers(), receivers()
     hung.awake.clear()
     site.configure(hung.chat(name="hung") + hung.webhook() + alive.chat())

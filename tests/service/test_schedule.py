@@ -14,6 +14,7 @@ from healthcheck.service.children import Child, ChildError
 from healthcheck.service.locks import holding
 from healthcheck.service.runner import run_due
 from healthcheck.store import integrity, weeks
+from tests.processes import command
 from tests.service.site import text_of
 
 pytestmark = pytest.mark.usefixtures("quick_pdf")
@@ -68,8 +69,8 @@ def test_nothing_runs_twice_and_a_second_process_stands_back(site, run, time_tra
     with holding(site.home, "jobs"):
         assert "already running" in run("jobs", "--run").stderr
     with holding(site.home, "serve"):
-        command = [sys.executable, "-m", "healthcheck", "--home", site.path, "serve", "--port", "0"]
-        assert b"already running" in subprocess.run(command, capture_output=True, timeout=60).stderr
+        serve = command(site, "serve", "--port", 0)
+        assert b"already running" in subprocess.run(serve, capture_output=True, timeout=60).stderr
 
 
 def test_a_site_that_starts_early_on_monday_gets_no_report_of_the_week_before(site, time_travel):
@@ -111,9 +112,7 @@ def test_a_job_that_dies_with_the_service_runs_again_and_twice_is_mailed(site, m
 def test_a_corrupt_database_is_mailed_without_the_outbox(site, mail, run):
     site.home.database.write_bytes(b"rubbish" * 1000)
     run("jobs", "--run", status=1)
-    again = subprocess.run(
-        [sys.executable, "-m", "healthcheck", "--home", site.path, "jobs", "--run"]
-    )
+    again = subprocess.run(command(site, "jobs", "--run"))
     [alarm] = mail.to("admin")
     assert again.returncode == 1
     assert "corrupt" in text_of(alarm)

@@ -7,9 +7,8 @@ import pytest
 from healthcheck import clock
 from healthcheck.notify.delivery import deliver
 from tests.collect.samples import ata, nvme
-from tests.service.receiver import KEY, SECRET
-from tests.service.site import Site
-from tests.service.test_chat import DOCTOR, HOSTILE, LINKS
+from tests.service.receiver import DOCTOR, HOSTILE, KEY, LINKS, SECRET
+from tests.service.site import PolledSite
 
 pytestmark = pytest.mark.usefixtures("quick_pdf")
 
@@ -17,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("quick_pdf")
 @pytest.fixture
 def site(home, tmp_path, time_travel):
     time_travel(datetime(2026, 6, 1, 8, tzinfo=UTC))
-    return Site(home, tmp_path)
+    return PolledSite(home, tmp_path)
 
 
 @pytest.fixture

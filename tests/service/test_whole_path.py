@@ -1,24 +1,25 @@
 """From hosts over SSH to a deferral in the browser, through the one `serve` process."""
 
 import re
-import shutil
 import subprocess
 import sys
-import time
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from collectors import agent
+from healthcheck.service.jobs import JOBS
+from healthcheck.store import jobs
+from tests.browser import chromium
 from tests.collect.samples import ata
 from tests.collect.sshd import free_port, sshd  # noqa: F401
+from tests.processes import PATIENCE_SECONDS, command, until
 from tests.service.site import PASSWORD
 
-CHROMIUM = shutil.which("chromium")
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+def last_job_is_done(home):
+    with home.read() as store:
+        attempt = jobs.latest(store).get(JOBS[-1].name)
+    return attempt and attempt.state == "done"
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # noqa: F811
     port = free_port()
     settings = (
@@ -26,38 +27,28 @@ def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # 
     )
     site.configure(settings, through=sshd.settings)
     run("user", "add", "op", "--role", "operator", input=PASSWORD)
-    command = [
-        sys.executable,
-        "-m",
-        "healthcheck",
-        "--home",
-        site.path,
-        "serve",
-        "--port",
-        str(port),
-    ]
-    with sync_playwright() as playwright, subprocess.Popen(command) as server:
+    serve = command(site, "serve", "--port", port)
+    with chromium() as browser, subprocess.Popen(serve) as server:
         try:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-            deadline = time.monotonic() + 120
-            while not mail.received:
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.1)
+            until(lambda: mail.received or server.poll() is not None)
+            # The jobs that follow the report would make a page reload in the middle of a step.
+            until(lambda: last_job_is_done(site.home))
             [message] = mail.to("all")
             assert next(message.iter_attachments()).get_content().startswith(b"%PDF-")
             page, complaints = browser.new_page(viewport={"width": 390, "height": 800}), []
             page.on("console", lambda line: complaints.append(line.text))
+            page.set_default_timeout(1000 * PATIENCE_SECONDS)
             page.set_content(message.get_body(["html"]).get_content())
             page.goto(page.get_by_role("link", name="TANK-WORN").get_attribute("href"))
             page.get_by_label("Name").fill("op")
             page.get_by_label("Password").fill(PASSWORD)
             page.get_by_role("button", name="Sign in").click()
-            expect(page).to_have_url(re.compile("/disks/TANK-WORN$"))
-            expect(page.locator(".answer")).to_have_text("safe", timeout=30_000)
+            page.wait_for_url("**/disks/TANK-WORN")
+            page.locator(".answer .safe").wait_for()
             page.get_by_text("Record…").click()
             page.get_by_label("Reason to defer").fill("change freeze")
             page.get_by_role("button", name="Defer").click()
-            expect(page.locator(".verdict")).to_contain_text("Deferred until")
+            page.locator(".verdict", has_text="Deferred until").wait_for()
             assert not complaints
 
             site.vault.add("sdb", ata("PUSHED"), slot=2)
@@ -71,11 +62,15 @@ def test_a_mailed_link_leads_to_a_deferral(site, mail, sshd, run, tmp_path):  # 
 
             page.goto(f"http://127.0.0.1:{port}/reports")
             page.get_by_role("button", name="Generate").click()
-            expect(page.get_by_role("link", name="report.pdf")).to_be_visible(timeout=90_000)
-            assert "1 swap is put off" in page.inner_text("main")
+            page.locator("section", has_text="1 swap is put off").get_by_text(
+                "report.pdf"
+            ).wait_for()
+            # From here on the test says when the page looks for news, so that it cannot reload.
+            page.add_init_script("window.setInterval = () => 0")
+            page.goto(f"http://127.0.0.1:{port}/work")
         finally:
             server.terminate()
         assert server.wait() == 0
         page.evaluate("check()")
-        expect(page.get_by_role("alert")).to_contain_text("out of date")
+        assert "out of date" in page.get_by_role("alert").inner_text()
     assert re.search(r"deferred until \S+ +op .* change freeze", run("disk", "TANK-WORN").stdout)

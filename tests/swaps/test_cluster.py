@@ -82,7 +82,10 @@ def test_a_stopped_osd_is_one_exposure_and_no_failure(node, peer):
 
 @pytest.mark.parametrize("end", ["pulled", "broken"])
 def test_a_dead_disk_is_work_and_is_cleared_once_the_cluster_has_recovered(node, end):
-    node.pull("A") if end == "pulled" else node.host.answer("sda", ata("A"), "broken")
+    if end == "pulled":
+        node.pull("A")
+    else:
+        node.host.answer("sda", ata("A"), "broken")
     node.host.ceph(OSDS, down=[0])
     node.poll()
     assert node.work() == {"A": ("failed", "wait")}

@@ -76,7 +76,8 @@ def test_a_failed_drive_that_lost_its_serial_is_the_disk_that_was_in_its_bay(arr
 def test_a_drive_that_never_gave_a_serial_is_work_by_its_slot(rack, state):
     behind(rack.host, "hpsa", "A C D")
     hpe(rack, {2: (state, "")})
-    rack.poll(), rack.poll()
+    for _ in range(2):
+        rack.poll()
     [serial] = rack.work()
     assert (serial, rack.disks()[serial]["slot"]) == ("UNKNOWN-tank-CARD01-1I-1-slot-2", "2")
 

@@ -1,12 +1,12 @@
 """A `safe` holds its groups until the swap is seen, released, or plainly not happening."""
 
 import subprocess
-import sys
 
 import pytest
 
 from healthcheck import clock
 from tests.collect.standin import Host
+from tests.processes import command
 from tests.swaps.rack import HOUR, MINUTE, Rack
 
 
@@ -125,6 +125,8 @@ def test_of_several_people_who_ask_at_once_only_one_is_cleared(tmp_path):
         rack.fit("ABC")
         rack.md("raid5", "A B C")
         rack.poll()
-    command = [sys.executable, "-m", "healthcheck", "--home", rack.home.path, "check"]
-    asking = [subprocess.Popen([*command, serial], stdout=subprocess.PIPE) for serial in "ABC"]
+    asking = [
+        subprocess.Popen(command(rack.home, "check", serial), stdout=subprocess.PIPE)
+        for serial in "ABC"
+    ]
     assert sorted(b"Safety:    safe" in p.communicate()[0] for p in asking) == [False, False, True]

@@ -227,7 +227,7 @@ def test_safe_has_no_condition_even_where_the_group_has_a_spare(rack):
     rack.md("raid1", "A B C(S)")
     rack.poll()
     answer, said = rack.check("A")
-    assert (answer, "opy" in said, "first" in said) == ("safe", False, False)
+    assert (answer, "copy" in said.lower(), "first" in said) == ("safe", False, False)
 
 
 def test_nobody_is_told_to_copy_onto_a_spare_that_is_due_to_go(rack):

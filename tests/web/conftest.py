@@ -6,7 +6,7 @@ from werkzeug.security import generate_password_hash
 from healthcheck.service import accounts
 from healthcheck.store import users
 from healthcheck.web.app import create_app
-from tests.service.site import PASSWORD, Site, quick_pdf, time_travel  # noqa: F401
+from tests.service.site import PASSWORD, PolledSite, quick_pdf, time_travel  # noqa: F401
 
 
 def add_users(home, **roles):
@@ -42,7 +42,7 @@ class Web:
 
 @pytest.fixture
 def web(home, tmp_path, run, quick_pdf):  # noqa: F811
-    site = Site(home, tmp_path)
+    site = PolledSite(home, tmp_path)
     run("collect")
     run("weekly")
     add_users(home, viewer="viewer", operator="operator")

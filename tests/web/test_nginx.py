@@ -18,7 +18,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 from tests.collect.sshd import free_port
-from tests.service.site import PASSWORD, Site, mail, text_of  # noqa: F401
+from tests.service.site import PASSWORD, PolledSite, mail, text_of  # noqa: F401
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 SHIPPED = Path(__file__).resolve().parents[2] / "deploy/nginx"
@@ -103,7 +103,7 @@ def test_a_mailed_archive_link_opens_behind_nginx(home, tmp_path, mail, run, qui
     pem = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem
     pem.write_to_path(tmp_path / "server.pem")
     (tmp_path / "secret").write_text(SECRET)
-    Site(home, tmp_path, mail).configure(SETTINGS.format(port=port, folder=tmp_path))
+    PolledSite(home, tmp_path, mail).configure(SETTINGS.format(port=port, folder=tmp_path))
     run("user", "add", "local", input=PASSWORD)
     token = {"Authorization": f"Bearer {run('token', 'create', 'prometheus').stdout.strip()}"}
     run("collect")

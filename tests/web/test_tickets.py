@@ -1,4 +1,4 @@
-import csv
+from tests.estate import read_csv
 
 
 def work(client):
@@ -11,7 +11,7 @@ def test_a_ticket_and_its_assignee_show_on_every_work_list(web, run, tmp_path):
     assert jira.post(path, json={"ticket": "OPS-7"}).json["assignee"] is None
     assert jira.post(path, json={"assignee": "=Zoë\n<b>"}).json["ticket"] == "OPS-7"
     run("report", "--out", tmp_path / "out")
-    [row] = csv.DictReader((tmp_path / "out/actions.csv").read_text("utf-8-sig").splitlines())
+    [row] = read_csv(tmp_path / "out/actions.csv")
     assert (row["ticket"], row["assignee"]) == ("OPS-7", "'=Zoë <b>")
     printed = (tmp_path / "out/report.pdf").read_text()
     for page in (web.person("viewer").get("/work").text, printed):

@@ -5,22 +5,15 @@ import threading
 from urllib.parse import urljoin
 
 import pytest
-from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
 from healthcheck.web.app import create_app
+from tests.browser import chromium
 from tests.service.site import PASSWORD
-from tests.service.test_whole_path import CHROMIUM, FLAGS
 from tests.swaps.rack import MINUTE, rack, raid5  # noqa: F401
 from tests.web.conftest import add_users
 
 WIDTH, HEIGHT = 390, 800
-# Otherwise each page starts a process of its own, and a spare one beside it.
-_THRIFTY = [
-    "--renderer-process-limit=1",
-    "--disable-site-isolation-trials",
-    "--disable-features=SpareRendererForSitePerProcess,RenderDocument,BackForwardCache",
-]
 
 
 class Phone:
@@ -113,10 +106,8 @@ class Dashboard:
 
 @pytest.fixture(scope="package")
 def browser():
-    if CHROMIUM is None:
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *_THRIFTY])
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

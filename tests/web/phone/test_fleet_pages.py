@@ -1,12 +1,12 @@
 """The slot map, the lists and the collection page say what is so, on a small screen."""
 
 import re
-import time
 
 from healthcheck import clock
 from healthcheck.store import outbox
 from tests.collect.samples import nvme
 from tests.collect.standin import Host
+from tests.processes import until
 
 
 def test_the_slot_map_keeps_every_slot_and_says_each_mark_in_words(rack, serve, tmp_path):
@@ -59,8 +59,7 @@ def test_a_repaired_host_is_polled_on_request_and_an_open_page_follows(rack, ser
     said = ann.open("/collection")
     assert re.findall(r"(\w+) has a host that is new, or did not", said) == ["tank", "vault"]
     ann.tap("Poll now")
-    while dashboard.state.polls.running:
-        time.sleep(0.02)
+    until(lambda: not dashboard.state.polls.running)
     assert re.findall(r"(\w+) has a host that", ann.open("/collection")) == ["vault"]
 
     with rack.home.write() as store:
