@@ -38,6 +38,7 @@ def run_demo(
             assert issued.report is not None
             if day < today:
                 safe = [a.disk.last.id for a in issued.report.work if a.safety.answer == "safe"]
+                # One in four is left in, so that the report has open and overdue swaps.
                 swapped = [disk_id for number, disk_id in enumerate(safe) if number % 4 != 1]
                 sim.swap(swapped)
                 _follow_up(store, swapped, clock.to_date(day + 1))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Home:
-    """`established` is for a process that has seen the database, and outlives its whole mount."""
+    """The service sets `established`, so that a lost mount is not taken for a new home."""
 
     path: Path
     established: bool = False

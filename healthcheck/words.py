@@ -1,4 +1,4 @@
-"""Numbers in sentences."""
+"""Numbers, lists and dates as they are written in sentences."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -12,6 +12,17 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def series(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def first_few(parts: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b, c and 2 more"."""
+    rest = len(parts) - most
+    return series([*parts[:most], f"{rest:,} more"] if rest > 0 else parts)
+
+
+def named_or_counted(names: Sequence[str], noun: str, most: int = 3) -> str:
+    """Such as "a and b", or "7 arrays" where there are too many to name."""
+    return series(names) if len(names) <= most else count(len(names), noun)
 
 
 def sentence(text: str) -> str:

@@ -28,7 +28,7 @@ CARD, WIDE, SCREEN = Size(170, 62, 8.2), Size(330, 78, 8.2), Size(330, 150, 11, 
 def svg(
     size: Size, label: str, shapes: Iterable[Markup], values: Sequence[tuple[float, str]] = ()
 ) -> Markup:
-    """`values` are what to say of each position from left to right."""
+    """`values` are (x, words to show when that position is tapped), from left to right."""
     data = Markup()
     if size.touchable and values:
         points = orjson.dumps([(round(x, 1), words) for x, words in values]).decode()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from math import ceil
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,6 +11,8 @@ from markupsafe import Markup
 from healthcheck.charts import canvas
 from healthcheck.charts.canvas import ACCENT, ALARM, FAINT, MUTED, TINT, Size
 from healthcheck.words import day_and_month
+
+_MOST_DATES = 5
 
 
 class Point(NamedTuple):
@@ -103,7 +106,8 @@ def by_week(weeks: Sequence[int], points: Sequence[Point], label: str, size: Siz
         f"M{axes.x(day) - half:.1f} {axes.y(0)}V{axes.y(value)}h{2 * half:.1f}V{axes.y(0)}Z"
         for day, value, _ in points
     )
-    shapes = [*axes.draw(weeks[::-1][:: -(-len(weeks) // 5)], ""), canvas.fill(columns, ACCENT)]
+    dated = weeks[::-1][:: ceil(len(weeks) / _MOST_DATES)]
+    shapes = [*axes.draw(dated, ""), canvas.fill(columns, ACCENT)]
     unknown = sorted(set(weeks) - {point.day for point in points})
     shapes += [canvas.text(axes.x(day), axes.y(0) - 2, "?", "middle") for day in unknown]
     return canvas.svg(size, label, shapes, [(axes.x(point.day), point.words) for point in points])

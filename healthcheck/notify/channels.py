@@ -13,7 +13,8 @@ from healthcheck.store.outbox import Letter
 class Channel:
     """`send` gives each recipient's receipt, or raises an OutageError.
 
-    `receivers` names those that are reached each on its own. Without it, one server takes all.
+    `receivers` names the configured receivers, where each has a server of its own. Mail has none,
+    since one server takes the copies for everyone.
     """
 
     send: Callable[[Settings, Letter], Mapping[str, Receipt]]

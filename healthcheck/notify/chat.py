@@ -94,7 +94,8 @@ def _body(content: bytes, room: int, markdown: bool) -> str:
     lines = [written(*line) for line in message["lines"]]
     while True:
         left_out = message["total"] - len(lines)
-        parts = [*lines, *[f"And {left_out:,} more."] * bool(left_out), written(*message["foot"])]
+        more = [f"And {left_out:,} more."] if left_out else []
+        parts = [*lines, *more, written(*message["foot"])]
         body = ("\n\n" if markdown else "\n").join(parts)
         if len(body) <= room or len(lines) <= 1:
             return body

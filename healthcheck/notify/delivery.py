@@ -135,7 +135,7 @@ def _attempt(
 
 
 def _after(copy: Delivery, receipt: Receipt) -> Delivery:
-    # After two attempts in doubt, it has probably arrived twice.
+    # After two attempts in doubt it has probably arrived twice, so there is no third.
     state = "expired" if receipt.in_doubt and receipt.detail == copy.detail else receipt.state
     return replace(copy, state=state, detail=receipt.detail)
 
@@ -148,7 +148,7 @@ def _record(home: Home, results: Sequence[Delivery], outage: str | None) -> None
     if lost:
         letters += _alerts(home, lost, first.key, "was not delivered")
     if late:
-        # One alert stands for a day's messages, and none goes the way that is down.
+        # One alert covers a day's messages, and is not sent through the server that is down.
         delayed = _alerts(home, late, str(first.queued_at // clock.DAY), "is delayed")
         letters += [each for each in delayed if not (outage and _same_way(each, first))]
     with home.write() as store, store.write():

@@ -24,10 +24,9 @@ from healthcheck.state.hosts import Host
 from healthcheck.store import notices, outbox
 from healthcheck.store.database import Store
 from healthcheck.store.outbox import Letter
-from healthcheck.words import count, series
+from healthcheck.words import count, named_or_counted
 
 _Write = Callable[[NoticeView, str], Letter]
-_NAMED_ARRAYS = 3
 # A host that is only restarting answers again within this.
 _HOST_DOWN_FOR = 7 * clock.HOUR
 _HEADLINES = {
@@ -165,7 +164,6 @@ def _headline(events: Sequence[News]) -> str:
     headlines = []
     for kind, wordings in _HEADLINES.items():
         if arrays := [event.array for event in events if event.kind == kind]:
-            names = sorted(set(arrays))
-            where = series(names) if len(names) <= _NAMED_ARRAYS else count(len(names), "array")
+            where = named_or_counted(sorted(set(arrays)), "array")
             headlines.append(f"{count(len(arrays), *wordings)} ({where})")
     return "; ".join(headlines)

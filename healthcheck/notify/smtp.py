@@ -147,7 +147,7 @@ def _password(settings: EmailSettings) -> str:
         return ""
     if settings.password_file:
         try:
-            password = settings.password_file.read_text("utf-8", "replace").rstrip("\r\n")
+            password = settings.password_file.read_text("utf-8-sig", "replace").rstrip("\r\n")
         except OSError as error:
             raise MailError(f"{settings.password_file}: {error.strerror}") from None
     else:

@@ -17,10 +17,11 @@ from healthcheck.templating.samples import Catalogue
 
 @dataclass(frozen=True, slots=True)
 class NoticeView:
-    """What is new to one audience between two reports. Each list is one kind of news.
+    """A notice: what has happened since its recipients were last told.
 
-    `listed` disks have joined the work list. `pressing` findings cannot wait. `unheard` hosts have
-    stopped answering. `roughness` is a phrase to print beside any forecast risk.
+    `failed` disks have newly failed, and `listed` disks have joined the work list. `pressing`
+    findings need a look now. `unheard` hosts have stopped answering. `roughness` completes "Each
+    risk is ..." while the percentages are only approximate, and is otherwise none.
     """
 
     headline: str

@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import log
 from statistics import median
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from healthcheck.numeric import Floats
 from healthcheck.plan import spares
 from healthcheck.plan.spares import ASSUMED_ANNUAL_RATE, Need, SpareKind
 from healthcheck.review.draws import DRAWS, generator, summed_up
@@ -17,7 +16,6 @@ from healthcheck.review.spells import YEAR, Spells
 from healthcheck.state.disks import Disk
 from healthcheck.state.fleet import Fleet
 
-Draws = NDArray[np.floating[Any]]
 # A drive model's rate changes as it ages, so service of this many days ago counts half.
 _HALF_LIFE = 90
 # Until the ledger knows better: the extra disks that following the plan takes for each failure,
@@ -57,7 +55,7 @@ class Budget:
 
 @dataclass(frozen=True, slots=True)
 class _Lot:
-    """The disks of one model at one site, and their imagined futures."""
+    """The disks of one model at one site, and each simulated outcome for them."""
 
     kind: str
     site: str
@@ -65,12 +63,12 @@ class _Lot:
     listed: int
     worn: int
     price: float | None
-    failures: Draws
-    swaps: Draws
-    covered: Draws
+    failures: Floats
+    swaps: Floats
+    covered: Floats
 
     @property
-    def disks(self) -> Draws:
+    def disks(self) -> Floats:
         return self.listed + self.worn + self.failures + self.swaps
 
 
@@ -84,7 +82,10 @@ def forecast_budget(
     wearing_out: Collection[int] = (),
     swaps_and_failures: tuple[int, int] = (0, 0),
 ) -> Budget | None:
-    """Every slot stays filled with its like. The last pair is what the ledger has seen of each."""
+    """Assumes that each disk is replaced by one of its own model.
+
+    `swaps_and_failures` are the preventive swaps and the failures that the ledger has seen so far.
+    """
     groups = defaultdict(list)
     for disk in disks:
         if disk.in_service:
@@ -111,9 +112,9 @@ def forecast_budget(
                 len(due),
                 sum(d.last.id in wearing_out and d.last.id not in listed for d in own),
                 prices.get((kind, site), prices.get((kind, None))),
-                failures * 1.0,
-                random.poisson(mean * ratio) * 1.0,
-                random.binomial(failures, share) * 1.0 + claimable,
+                failures.astype(float),
+                random.poisson(mean * ratio).astype(float),
+                random.binomial(failures, share).astype(float) + claimable,
             )
         )
     return Budget(
@@ -130,8 +131,8 @@ def _rates(
     models: Iterable[tuple[str, bool]],
     days: int,
     random: np.random.Generator,
-) -> dict[tuple[str, bool], Draws]:
-    """Each model's annual rate. What is known of its medium is worth one failure of its own."""
+) -> dict[tuple[str, bool], Floats]:
+    """Each model's annual rate, drawn towards its medium's with the weight of one failure."""
     newest, decay = int(spells.last.max(initial=today - YEAR)), log(2) / _HALF_LIFE
     early, late = (np.exp(decay * (day - newest)) for day in (spells.first - 1, spells.last))
     years, failures = (late - early) / decay / YEAR, late * spells.failed
@@ -139,7 +140,7 @@ def _rates(
     shape = spares.drift(days) ** -2
     drift = random.gamma(shape, 1 / shape, DRAWS)
     numbers = {name: number for number, name in enumerate(spells.names["drive model"])}
-    rates: dict[tuple[str, bool], Draws] = {}
+    rates: dict[tuple[str, bool], Floats] = {}
     for model, is_ssd in sorted(models):
         alike = spells.is_ssd == is_ssd
         usual = (failures[alike].sum() + 1) / (years[alike].sum() + 1 / ASSUMED_ANNUAL_RATE)

@@ -1,4 +1,4 @@
-"""Intervals from many imagined outcomes. They are seeded, so the same data gives the same ones."""
+"""Intervals from many simulated outcomes. They are seeded, so the same data gives the same ones."""
 
 from typing import Any
 

@@ -6,9 +6,9 @@ from functools import cache
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from healthcheck.clock import to_date
+from healthcheck.numeric import Floats, Indices, Mask
 from healthcheck.plan.spares import kind_of
 from healthcheck.state import firmware
 from healthcheck.state.disks import Disk
@@ -17,7 +17,6 @@ from healthcheck.state.fleet import Fleet
 YEAR = 365
 UNKNOWN = -1
 Trait = Literal["drive model", "purchase batch", "firmware", "age band", "enclosure", "rack"]
-Codes = NDArray[np.intp]
 _OLDEST_BAND = 7
 _AGES = (
     "under 1 year",
@@ -28,21 +27,21 @@ _AGES = (
 
 @dataclass(frozen=True, slots=True)
 class Spells:
-    """One entry of each array for each spell. Its `first` and `last` day both count.
+    """Columns with one value for each spell. Its `first` and `last` day both count.
 
     `failed` ones ended in a failure, and `serving` ones go on. `codes` index each trait's `names`.
     """
 
-    first: Codes
-    last: Codes
-    failed: NDArray[np.bool_]
-    serving: NDArray[np.bool_]
-    is_ssd: NDArray[np.bool_]
-    codes: Mapping[Trait, Codes]
+    first: Indices
+    last: Indices
+    failed: Mask
+    serving: Mask
+    is_ssd: Mask
+    codes: Mapping[Trait, Indices]
     names: Mapping[Trait, Sequence[str]]
 
     @property
-    def years(self) -> NDArray[np.float64]:
+    def years(self) -> Floats:
         return np.maximum(self.last - self.first + 1, 0) / YEAR
 
     def until(self, day: int) -> "Spells":
@@ -108,7 +107,7 @@ def _by_firmware(
             yield disk, last.firmware, first, end, failed, serving
 
 
-def _coded(labels: Sequence[str | None], names: Sequence[str]) -> Codes:
+def _coded(labels: Sequence[str | None], names: Sequence[str]) -> Indices:
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
     return np.array([numbers.get(label, UNKNOWN) for label in labels], np.intp)
 

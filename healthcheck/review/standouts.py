@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from math import lgamma
 
 import numpy as np
-from numpy.typing import NDArray
 
-from healthcheck.review.spells import UNKNOWN, Codes, Spells, Trait
+from healthcheck.numeric import Floats, Indices, Mask
+from healthcheck.review.spells import UNKNOWN, Spells, Trait
 
 # The chance that a review of a fleet with no bad group names one all the same.
 FALSE_ALARMS = 0.05
@@ -48,11 +48,11 @@ class Comparison:
 class _Cells:
     """Each group within each set of peers: its own totals, and those of the whole set."""
 
-    group: Codes
-    years: NDArray[np.float64]
-    failures: NDArray[np.float64]
-    all_years: NDArray[np.float64]
-    all_failures: NDArray[np.float64]
+    group: Indices
+    years: Floats
+    failures: Floats
+    all_years: Floats
+    all_failures: Floats
 
 
 def compare(spells: Spells) -> Comparison:
@@ -77,7 +77,10 @@ def compare(spells: Spells) -> Comparison:
 
 
 def _apart(spells: Spells, found: list[Standout], limits: Mapping[Trait, float]) -> list[Standout]:
-    """The surest is named, and the rest must still stand out among disks on the same side of it."""
+    """Names the surest group, then tests the rest again with its effect taken out, and so on.
+
+    For that, its members are compared only with each other, and so are the disks outside it.
+    """
     named: list[Standout] = []
     peers = spells.codes[_MODEL]
     while found and len(named) < _MOST_SET_APART:
@@ -106,15 +109,15 @@ def _explains(spells: Spells, group: Standout, model: Standout, limit: float) ->
     return all(s.name != model.name for s in _beyond_chance(spells, _MODEL, cells, limit))
 
 
-def _peers(spells: Spells, trait: Trait) -> Codes:
+def _peers(spells: Spells, trait: Trait) -> Indices:
     return spells.is_ssd.astype(np.intp) if trait == _MODEL else spells.codes[_MODEL]
 
 
-def _members(spells: Spells, group: Standout) -> NDArray[np.bool_]:
+def _members(spells: Spells, group: Standout) -> Mask:
     return np.equal(spells.codes[group.trait], spells.names[group.trait].index(group.name))
 
 
-def _cells(spells: Spells, trait: Trait, peers: Codes) -> _Cells:
+def _cells(spells: Spells, trait: Trait, peers: Indices) -> _Cells:
     years, codes = spells.years, spells.codes[trait]
     known = (codes != UNKNOWN) & (peers != UNKNOWN) & (years > 0)
     years, failed, peers = years[known], spells.failed[known], peers[known]
@@ -143,8 +146,9 @@ def _beyond_chance(spells: Spells, trait: Trait, cells: _Cells, limit: float) ->
             yield Standout(trait, name, serving, failures, float(failures * theirs / ours), luck)
 
 
-def _at_least(failures: int, totals: Codes, shares: NDArray[np.float64]) -> float:
+def _at_least(failures: int, totals: Indices, shares: Floats) -> float:
     """The chance of so many, if each set's failures fell on its disks in proportion to service."""
+    # Written out, because the weekly report comes here and would wait for SciPy to load.
     chances = np.ones(1)
     for total, share in zip(totals.tolist(), shares.tolist(), strict=True):
         counts = np.arange(total + 1)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from healthcheck.plan.ledger import Mention
 from healthcheck.plan.planner import Plan
@@ -47,7 +48,10 @@ class Forecast:
 
 @dataclass(frozen=True, slots=True)
 class TrackRecord:
-    """`advised` counts preventive swaps, and `made` has the disks that were swapped in time."""
+    """`advised` counts preventive swaps, and `made` has the disks that were swapped in time.
+
+    `failures` has the latest first.
+    """
 
     since: int
     weeks: int
@@ -64,13 +68,14 @@ def track_record(plan: Plan, disks: Sequence[Disk], whole_fleet: bool) -> TrackR
     """Over the last year of issued weeks. None until there is something to look back on."""
     today, advice = plan.fleet.day, plan.ledger.advice
     weeks = [week for week in plan.ledger.weeks if today - 365 <= week.day]
-    first = weeks[0].moment if weeks else today
+    if not weeks:
+        return None
     failures = [
         _warning_of(disk, disk.failure, plan.ledger.mentions(disk.last.id))
-        for disk in (disks if weeks else ())
-        if disk.failure and disk.failure.moment > first
+        for disk in disks
+        if disk.failure and disk.failure.moment > weeks[0].moment
     ]
-    if not weeks or (weeks[0].day == today and not failures):
+    if weeks[0].day == today and not failures:
         return None
     forecast_swaps = {
         disk_id
@@ -94,7 +99,7 @@ def track_record(plan: Plan, disks: Sequence[Disk], whole_fleet: bool) -> TrackR
     return TrackRecord(
         weeks[0].day,
         len(weeks),
-        tuple(sorted(failures, key=lambda failure: -failure.day)),
+        tuple(sorted(failures, key=lambda failure: -failure.at)),
         len(advised),
         tuple(disk for disk in advised if disk.state == "replaced" and not disk.failure),
         tuple(forecasts[-8:]),
@@ -106,8 +111,14 @@ def _warning_of(disk: Disk, failure: Event, mentions: Sequence[Mention]) -> Past
     listed = [m.day for m in said if m.list != "watch"]
     recent = {m.list for m in said if failure.day - m.day <= HORIZON_DAYS}
     warning = "listed" if recent - {"watch"} else "watched" if recent else "missed"
-    lead = failure.day - listed[0] if warning == "listed" else None
+    lead = failure.day - _last_listed_since(listed) if warning == "listed" else None
     return PastFailure(disk, failure.day, failure.moment, warning, lead)
+
+
+def _last_listed_since(days: Sequence[int]) -> int:
+    """Advice that lapsed long before was no warning of this failure."""
+    returns = (day for before, day in pairwise(days) if day - before > HORIZON_DAYS)
+    return max(returns, default=days[0])
 
 
 def _came_after(failure: PastFailure, week: Week) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from healthcheck.numeric import Mask
 from healthcheck.simulation.estate import Product
 
 Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 NEVER = 10**6
 _DAILY_FAILURES = 0.013 / 365
 _SHOW_SIGNS = 0.64
@@ -68,7 +68,7 @@ class Disks:
         errors["reallocated"][remapped] += errors["pending"][remapped]
         errors["pending"][remapped] = 0
 
-    def counters(self) -> dict[str, tuple[Ints, Flags]]:
+    def counters(self) -> dict[str, tuple[Ints, Mask]]:
         """Each counter, and the slots whose kind of disk reports it."""
         every = np.ones(self.size, bool)
         spinning_ata = self.ata & ~self.ssd

@@ -7,6 +7,7 @@ import numpy as np
 from collectors.identity import serial_key
 from collectors.records import Group, Member, MemberState
 from healthcheck import clock
+from healthcheck.numeric import Mask
 from healthcheck.simulation.ageing import NEVER, Disks
 from healthcheck.simulation.estate import (
     LAYER,
@@ -102,8 +103,8 @@ class Simulation:
     def _at(self) -> int:
         return min(self.day * clock.DAY + _POLLED_AT, clock.now())
 
-    def _dead(self) -> np.ndarray:
-        dead: np.ndarray = (self.disks.fails_on <= self.day) & ~self.announces
+    def _dead(self) -> Mask:
+        dead: Mask = (self.disks.fails_on <= self.day) & ~self.announces
         return dead
 
     def _next_day(self) -> tuple[int, Columns]:
@@ -131,7 +132,8 @@ class Simulation:
         at, dead = self._at(), self._dead()
         if array.name in self.silent:
             poll = polls.Poll(array.name, array.name, at, "unreachable", "No route to host", 0)
-            return polls.add(self.store, poll)
+            polls.add(self.store, poll)
+            return
         lost = [slot for slot in array.slots if dead[slot]]
         read = len(array.slots) - len(lost) - int(self.absent[array.slots].sum())
         probes = (polls.Probe(f"slot{s}", int(self.ids[s]), "unreadable", "") for s in lost)
@@ -159,4 +161,4 @@ class Simulation:
             ]
             name, state = f"group-{number}", state_of(members)
             groups.append(Group(name, layout.level, state, layout.tolerates, (*members, *spares)))
-        return raid.add_state(self.store, array.name, array.name, LAYER, at, groups)
+        raid.add_state(self.store, array.name, array.name, LAYER, at, groups)

@@ -19,7 +19,7 @@ _AS_BEFORE = ("temperature_c", "spare_threshold")
 
 
 def poll(store: Store, settings: Settings, disk_id: int) -> dict[str, int]:
-    """Read the disk's array as it stands. Returns it and the poll's stamp, unless it is real."""
+    """Read the disk's array again. Returns {array: time of the poll}, or {} for a real array."""
     return _poll(store, settings, disk_id, working=False)
 
 

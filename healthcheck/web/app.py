@@ -49,7 +49,7 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
 }
 _ASSETS = {
-    "style.css": ("text/css", "base.css", "web/dashboard.css", "web/charts.css"),
+    "style.css": ("text/css", "base.css", "web/dashboard.css", "web/charts.css", "web/review.css"),
     "live.js": ("text/javascript", "web/live.js", "web/charts.js"),
     "icon.svg": ("image/svg+xml", "web/icon.svg"),
 }

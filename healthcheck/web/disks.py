@@ -13,7 +13,8 @@ from healthcheck.store import disks
 from healthcheck.web.access import READERS, allow
 from healthcheck.web.context import reader, view
 from healthcheck.web.listing import paged, whole_number
-from healthcheck.web.pages.disks import disk_page, disks_page, twins_page
+from healthcheck.web.pages.disk import disk_page, twins_page
+from healthcheck.web.pages.disks import disks_page
 from healthcheck.web.rendering import render
 
 routes = Blueprint("disks", __name__)

@@ -5,6 +5,7 @@ from healthcheck.web.context import shared
 from healthcheck.web.pages import (
     archive,
     arrays,
+    disk,
     disks,
     frame,
     overview,
@@ -25,8 +26,8 @@ _TEMPLATES: dict[type, str] = {
     arrays.ArrayPage: "array",
     arrays.FormerArrayPage: "former_array",
     disks.DisksPage: "disks",
-    disks.DiskPage: "disk",
-    disks.TwinsPage: "twins",
+    disk.DiskPage: "disk",
+    disk.TwinsPage: "twins",
     archive.ReportsPage: "reports",
     archive.WeekPage: "week",
     archive.RequestPage: "request",

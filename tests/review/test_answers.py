@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from healthcheck.charts.canvas import WIDE
@@ -93,7 +95,10 @@ def test_swaps_count_at_their_risk_until_a_test_settles_them(site):
     assert (found.benefit.avoided.expected, found.benefit.wasted.expected) == pytest.approx(
         (2.4, 5.6)
     )
-    assert "we had warned of 1 and missed 1. 8 preventive swaps avoided about 2" in view.help.answer
+    assert (
+        "we had warned of 1 and missed 1. The 8 preventive swaps avoided about 2"
+        in view.help.answer
+    )
     for serial in MANY[:8]:
         follow_up(site.store, site.ids[serial], "bench", "faulty", actor="ops", on=on(2))
     follow_up(site.store, site.ids["S0"], "vendor", "sound", actor="ops", on=on(5))
@@ -121,3 +126,13 @@ def test_trust_follows_what_became_of_issued_risks_even_with_no_fresh_reading(
     assert review(site, 29)[1].trust.answer.startswith("Not tested here")
     view = review(site, 120)[1]
     assert view.doubt and view.trust.answer.startswith(opening) and view.trust.plot
+
+
+def test_the_bars_of_low_failure_rates_are_drawn_on_the_scale_that_is_printed(site):
+    for days in (-364, 0):
+        site.poll(days, [f"S{n}" for n in range(1000)])
+    [table] = review(site, 0)[1].standouts.rates
+    [row] = table.rows
+    assert (row.rate.interval, table.scale) == ("0.0 to 0.4", "0 to 1%")
+    start, end = map(float, re.search(r"M([\d.]+) 5H([\d.]+)", row.chart).groups())
+    assert (end - start) / 152 == pytest.approx(0.37, abs=0.01)

@@ -1,4 +1,8 @@
+import io
+from datetime import UTC, datetime
+
 import pytest
+from PIL import Image
 
 from healthcheck import clock
 from healthcheck.notify.compose import envelope
@@ -99,7 +103,8 @@ def test_a_password_comes_from_a_file_and_is_never_shown(site, mail, run, tmp_pa
     said = run("weekly", status=3).output + run("jobs").output
     assert "refused the username or password" in said
     assert "not-the-password" not in said
-    file.write_text(PASSWORD + "\n")
+    # As an editor on Windows saves it.
+    file.write_text(PASSWORD + "\r\n", "utf-8-sig")
     run("weekly")
     assert len(mail.to("all")) == 1
 
@@ -133,7 +138,7 @@ def test_each_event_between_reports_is_mailed_once(site, mail, time_travel):
         return [m["Subject"].strip() for m in mail.to("all") if not list(m.iter_attachments())]
 
     site.configure(SOUTH + "[schedule]\nbackups_kept = 0")
-    time_travel(by=-((clock.now() - 4 * clock.DAY - 8 * clock.HOUR) % (7 * clock.DAY)))
+    time_travel(datetime(2026, 6, 1, 8, tzinfo=UTC))  # A Monday.
     assert notices(0) == []
     site.tank.md("md0", "raid6", ["nvme0n1p1", "sdb1(F)", "sdc1", "sdd1"])
     assert notices(6) == [
@@ -145,3 +150,18 @@ def test_each_event_between_reports_is_mailed_once(site, mail, time_travel):
     assert notices(9)[1:] == ["Storage health: 1 host is not answering (vault)"]
     assert notices(40)[2:] == ["Storage health: 1 array is silent (vault)"]
     assert len(notices(30)) == len(mail.to("south")) == 3
+
+
+def test_the_weeks_mail_shows_the_reports_charts_as_pictures(site, mail, run, time_travel):
+    run("collect")
+    time_travel(by=8 * clock.DAY)
+    run("collect")
+    run("weekly")
+    [letter] = mail.to("all")
+    pictures = [part for part in letter.walk() if part.get_content_type() == "image/png"]
+    assert len(pictures) == 2
+    for picture in pictures:
+        assert f"cid:{picture['Content-ID'][1:-1]}" in letter.get_body(["html"]).get_content()
+        darkest, lightest = Image.open(io.BytesIO(picture.get_content())).convert("L").getextrema()
+        assert darkest < 128 < lightest
+    assert [a.get_filename() for a in letter.iter_attachments()] == ["report.pdf", "actions.csv"]

@@ -118,3 +118,30 @@ def test_an_empty_home_says_how_to_add_a_user_and_a_guest_link_works_once(home, 
         assert "No data" in guest.get(path).text
     run("user", "add", "first", input=PASSWORD)
     assert guest.get("/").status_code == 302
+
+
+def test_a_sign_in_without_its_cookie_says_why_it_failed(web):
+    client = web.app.test_client(use_cookies=False)
+    refused = web.post(client, "/login", name="viewer", password=PASSWORD)
+    assert "did not send the sign-in cookie" in client.get(refused.location).text
+
+
+def test_a_new_password_lifts_the_lock_out(web, run):
+    client = web.app.test_client()
+    tries = [web.post(client, "/login", name="viewer", password="wrong") for _ in range(6)]
+    assert tries[-1].status_code == 429
+    run("user", "password", "viewer", input=PASSWORD + "2")
+    assert web.post(client, "/login", name="viewer", password=PASSWORD + "2").status_code == 303
+
+
+def test_single_sign_on_keeps_the_accents_of_a_name_and_a_group(web, tmp_path):
+    (tmp_path / "secret").write_text("s" * 32)
+    web.site.configure(
+        f'[web]\nproxies = ["127.0.0.1"]\nsso_secret_file = "{tmp_path}/secret"\n'
+        'sso_user_header = "X-User"\nsso_groups_header = "X-Groups"\n'
+        'sso_operator_group = "\\u00e9quipe"'
+    )
+    said = {"X-User": "José Solà", "X-Groups": "équipe", "X-Proxy-Secret": "s" * 32}
+    headers = {name: text.encode().decode("latin-1") for name, text in said.items()}
+    text = create_app(web.site.home).test_client().get("/work", headers=headers).text
+    assert "José Solà" in text and "Record…" in text

@@ -1,14 +1,15 @@
 import html
 import re
-import sys
-from subprocess import run as execute
 
-from prometheus_client.parser import text_string_to_metric_families
-
-from collectors import agent
 from healthcheck import clock
-from healthcheck.ingest.delivered import MAX_PUSH_BYTES
+from healthcheck.report.contents import Scope
+from healthcheck.report.files import render_files
+from healthcheck.report.issue import on_demand
+from healthcheck.service import calendar
+from healthcheck.templating.qr import qr_code
+from healthcheck.web.app import create_app
 from tests.collect.samples import ata, nvme, sas
+from tests.service.site import PASSWORD
 
 SAFE = 'class="badge safe"'
 ODD = "/a//b?#%2F<script>"
@@ -84,41 +85,39 @@ def test_a_broken_configuration_shows_on_the_pages_and_the_health_check(web, hom
     assert client.get("/healthz").status_code == 503
 
 
-def test_the_api_searches_sorts_pages_and_records(web):
-    client = web.program("operator")
-
-    def serials(query):
-        return [disk["serial"] for disk in client.get(f"/api/v1/disks?{query}").json["disks"]]
-
-    assert serials("q=tank-+north&sort=-serial&per_page=3&page=2") == ["TANK-2"]
-    assert serials("advice=replace") == serials("per_page=1") == ["TANK-WORN"]
-    for query in ("sort=x", "page=0", "page=²", "per_page=1001", "q=" + "x" * 201):
-        assert client.get(f"/api/v1/disks?{query}").status_code == 400
-    for body in ("[]", "[" * 50_000, '{"serial": "TANK-2", "kind": []}'):
-        response = client.post("/api/v1/entries", data=body, content_type="application/json")
-        assert response.status_code == 400
-    entry = {"serial": "TANK-2", "kind": "failed"}
-    assert [client.post("/api/v1/entries", json=entry).status_code for _ in "12"] == [201, 200]
-    assert client.get("/api/v1/disks/TANK-2").json["disks"][0]["state"] == "failed"
-    assert "1 failed" in client.get("/api/v1/summary").json["verdict"]
-    assert len(client.get("/api/v1/reports").json["reports"]) == 1
-    text = client.get("/metrics").text
-    gauges = {family.name: family.samples for family in text_string_to_metric_families(text)}
-    failed = {s.labels["array"]: s.value for s in gauges["healthcheck_array_disks_failed"]}
-    assert failed == {"tank": 1, "vault": 0}
-    assert "TANK-3" not in text
+def test_each_row_of_the_printed_work_list_has_its_code_and_its_spare(web):
+    web.site.configure('[report]\ndashboard_url = "https://health.example.org"')
+    html = render_files(on_demand(web.site.home, clock.today(), Scope()))["report.html"].decode()
+    assert f'src="{qr_code("https://health.example.org/disks/TANK-WORN")}"' in html
+    assert re.search(r"Bring:</b> NVMe SSD, [\d.]+ TB, like \w", html)
 
 
-def test_an_agent_pushes_only_its_own_array_within_the_limit(web, run):
-    def capture(array):
-        options = run("agent", "--options", array).stdout
-        return execute(
-            [sys.executable, agent.__file__, "--options", options], capture_output=True
-        ).stdout
+def test_the_next_poll_is_shown_where_there_is_a_schedule(web):
+    class Running:
+        trouble = None
 
-    web.site.vault.add("sdb", ata("PUSHED"), slot=2)
-    client = web.program("agent", "vault")
-    bodies = (capture("tank"), b"rubbish", bytes(MAX_PUSH_BYTES + 1), capture("vault"))
-    statuses = [client.post("/api/v1/captures", data=body).status_code for body in bodies]
-    assert statuses == [422, 422, 413, 200]
-    assert "PUSHED" in run("disks", "--array", "vault").stdout
+    client = create_app(web.site.home, Running()).test_client()
+    web.post(client, "/login", name="viewer", password=PASSWORD)
+    last = calendar.last_poll_time(web.site.home.settings.schedule, clock.now())
+    assert f"Next poll {clock.stamp(last + 6 * clock.HOUR)}" in client.get("/collection").text
+
+
+def test_no_page_gives_a_slot_without_the_source_that_contradicts_it(web, run, tmp_path):
+    (tmp_path / "bays.csv").write_text("serial,array,slot\nTANK-2,tank,9\n")
+    run("inventory", tmp_path / "bays.csv")
+    web.state.snapshots.refresh()
+    client = web.person("operator")
+    page = client.get("/disks/TANK-2").text
+    [swap] = re.findall(r"(/swaps/\d+)/check", page)
+    beside_the_answer = page.partition("Where:")[2].partition("Bring:")[0]
+    heading = client.get(swap).text.partition("<h1>")[2].partition("</h1>")[0]
+    for text in (beside_the_answer, heading):
+        assert re.search(r"slot 2\b.*But the inventory .* slot 9", text)
+
+
+def test_an_exposed_group_counts_on_the_findings_tab(web, run):
+    web.site.tank.md("md0", "raid6", ["nvme0n1p1", "sdb1(F)", "sdc1", "sdd1"])
+    run("collect")
+    web.state.snapshots.refresh()
+    page = web.person("viewer").get("/work?list=findings").text
+    assert "Findings <b>1</b>" in page and "Nothing is on this list" not in page

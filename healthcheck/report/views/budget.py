@@ -17,7 +17,12 @@ from healthcheck.words import count
 
 @dataclass(frozen=True, slots=True)
 class DemandRow:
-    """What one kind of disk, one site or the `total` will take. `money` is none with no price."""
+    """The disks that one kind of disk, or one site, will need in the next 12 months.
+
+    `disks` is the sum of those `listed` now, the expected `failures`, further preventive `swaps`
+    and SSDs that will be `worn` out. `covered` of them are replaced under warranty. `money` is the
+    cost of the others, or none if no price is known. `total` marks the row that adds up the rest.
+    """
 
     name: str
     total: bool
@@ -33,7 +38,10 @@ class DemandRow:
 
 @dataclass(frozen=True, slots=True)
 class DemandTable:
-    """The budget `by` kind or by site. It is `priced` if any row has a cost."""
+    """One table of the budget.
+
+    `by` is "kind" or "site". It is `priced` if any row has a cost.
+    """
 
     by: str
     priced: bool
@@ -42,7 +50,7 @@ class DemandTable:
 
 @dataclass(frozen=True, slots=True)
 class WearBand:
-    """The SSDs that have used this share of their rated life."""
+    """The number of SSDs that have `used` this share of their rated life, with a bar for it."""
 
     used: str
     disks: int
@@ -51,7 +59,10 @@ class WearBand:
 
 @dataclass(frozen=True, slots=True)
 class WornRow:
-    """One of the most worn SSDs."""
+    """One of the most worn SSDs.
+
+    `used` is the share of its rated life. `wears_out` is a date, "now" or "unknown".
+    """
 
     disk: DiskLabel
     used: str
@@ -60,7 +71,11 @@ class WornRow:
 
 @dataclass(frozen=True, slots=True)
 class BudgetView:
-    """The `answer`, its tables, the `stock` that stands against it, and the SSDs' wear."""
+    """The review's section on the next 12 months.
+
+    `answer` is its summary, and `money_title` is the heading of the cost column. `stock` is a
+    sentence on the spares in stock, or none if they were not counted.
+    """
 
     answer: str
     money_title: str
@@ -84,8 +99,9 @@ def budget_view(report: Report, review: Review) -> BudgetView:
     stock = None
     if counted := [kind for kind in report.spares if kind.stock is not None]:
         stock = (
-            f"{count(sum(kind.stock or 0 for kind in counted), 'spare')} on the shelf and "
-            f"{sum(kind.on_order for kind in counted):,} on order have not been taken off."
+            f"These figures do not subtract the "
+            f"{count(sum(kind.stock or 0 for kind in counted), 'spare')} in stock or the "
+            f"{sum(kind.on_order for kind in counted):,} on order."
         )
     bands, worst = (review.wear.bands, review.wear.most_worn) if review.wear else ((), ())
     most = max((number for _, number in bands), default=0)
@@ -106,13 +122,13 @@ def budget_view(report: Report, review: Review) -> BudgetView:
     )
 
 
-def money(amount: float) -> str:
+def _money(amount: float) -> str:
     """With no more digits than a forecast deserves."""
     return f"{float(f'{amount:.3g}'):,.0f}"
 
 
 def _cost(need: Need) -> Estimate:
-    return Estimate(money(need.expected), f"{money(need.low)} to {money(need.high)}")
+    return Estimate(_money(need.expected), f"{_money(need.low)} to {_money(need.high)}")
 
 
 def _answer(total: Demand, currency: str) -> str:

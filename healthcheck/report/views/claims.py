@@ -9,14 +9,18 @@ from healthcheck.clock import to_date
 from healthcheck.report.contents import Report
 from healthcheck.report.views.swaps import DiskLabel, RiskLabel, disk_label, risk_label
 from healthcheck.review.warranty import WARNING_DAYS, WarrantyCase, closing_soon
-from healthcheck.words import count, series
+from healthcheck.words import count, first_few, series
 
-_SHOWN, _NAMED = 20, 3
+_SHOWN = 20
 
 
 @dataclass(frozen=True, slots=True)
 class ClaimRow:
-    """A disk that failed or was swapped under warranty. A `pressing` one's deadline is near."""
+    """A disk that failed or was swapped under warranty.
+
+    `what` says which, and when. `bought` is its supplier and order. It is `pressing` if it has not
+    been claimed and its `deadline` is near.
+    """
 
     disk: DiskLabel
     what: str
@@ -29,7 +33,7 @@ class ClaimRow:
 
 @dataclass(frozen=True, slots=True)
 class CoverRow:
-    """A listed or watched disk whose warranty is about to end."""
+    """A listed or watched disk whose warranty is about to end, on the day of its `deadline`."""
 
     disk: DiskLabel
     risk: RiskLabel
@@ -39,7 +43,11 @@ class CoverRow:
 
 @dataclass(frozen=True, slots=True)
 class ClaimsView:
-    """The `answer`, the claims, open ones first, how many `more`, and cover that is `ending`."""
+    """The review's section on warranty claims.
+
+    `answer` is its summary. `rows` has the open claims first, and `more` counts those left out.
+    `ending` has the disks with signs of trouble whose warranty ends soon.
+    """
 
     answer: str
     rows: tuple[ClaimRow, ...]
@@ -89,8 +97,7 @@ def warranty_warning(report: Report) -> str | None:
     """For the weekly report: only what will be lost if nobody acts."""
 
     def named(pairs: Sequence[tuple[str, int]]) -> str:
-        some = [f"{serial[:40]} on {to_date(day)}" for serial, day in pairs[:_NAMED]]
-        return series(some + [f"{len(pairs) - _NAMED:,} more"] * (len(pairs) > _NAMED))
+        return first_few([f"{serial[:40]} on {to_date(day)}" for serial, day in pairs])
 
     sentences = []
     if ending := [(c.concern.disk.last.serial, c.deadline) for c in report.ending_cover]:

@@ -13,7 +13,7 @@ from healthcheck.words import chance, count, series, share
 
 @dataclass(frozen=True, slots=True)
 class Headline:
-    """A large figure and the words under it. `path` is the dashboard's page about it."""
+    """A large figure with its caption. `path` leads to the dashboard's page about it."""
 
     figure: str
     caption: str
@@ -30,7 +30,11 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class SparesRow:
-    """One kind of disk. `stock` is none where nobody counted, and `shortfall` is what to order."""
+    """The spares that one kind of disk will need.
+
+    `listed` disks are already due for a swap. `stock` is none if nobody has counted it. `shortfall`
+    is the number to order.
+    """
 
     label: str
     in_service: int
@@ -44,7 +48,11 @@ class SparesRow:
 
 @dataclass(frozen=True, slots=True)
 class SparesTable:
-    """It is `stocked` if any kind has been counted. `short` are the rows with a shortfall."""
+    """The spares needed, by kind of disk.
+
+    It is `stocked` if the stock of any kind has been counted. `short` has the rows with a
+    shortfall.
+    """
 
     rows: tuple[SparesRow, ...]
     stocked: bool
@@ -53,9 +61,11 @@ class SparesTable:
 
 @dataclass(frozen=True, slots=True)
 class MethodNotes:
-    """How the advice was reached: the plan's `rules`, then the `model` card's own sentences.
+    """How the advice was reached.
 
-    `warnings` must not be left out. `roughness` is a phrase to print beside any forecast risk.
+    `rules` are paragraphs on how disks are chosen, and `model` are sentences on the failure model.
+    Always print the `warnings`. `roughness` completes "Each risk is ..." while the percentages are
+    only approximate, and is otherwise none.
     """
 
     rules: tuple[str, ...]
@@ -124,11 +134,12 @@ def method_notes(report: Report) -> MethodNotes:
         "“Failed” is observed: the drive, the RAID layer or a person said so, or the disk stopped "
         "answering and nothing else explains it. “At risk” is a forecast or a stated rule.",
         f"A disk is listed when its chance of failing within 30 days reaches {chance(1 / ratio)}, "
-        f"which prices one failure at {ratio:g} planned swaps. Between two reports it takes "
-        f"{100 * BETWEEN_REPORTS / ratio:.3g}%, and a disk stays listed down to "
-        f"{100 / ratio / LOYALTY:.3g}%. "
-        f"A week has room for {count(report.capacity, 'preventive swap')}. Failed disks come on "
-        f"top, and so do urgent ones, such as those with a risk of {chance(URGENT_RISK)} or more.",
+        f"because one failure is taken to cost as much as {ratio:g} planned swaps. To join the "
+        f"list between two reports, it must reach {100 * BETWEEN_REPORTS / ratio:.3g}%. It stays "
+        f"listed until it falls below {100 / ratio / LOYALTY:.3g}%. "
+        f"A week has room for {count(report.capacity, 'preventive swap')}. Failed disks do not "
+        "count against that, nor do urgent ones, such as those with a risk of "
+        f"{chance(URGENT_RISK)} or more.",
     ]
     if methods := [f"{name} {number:,}" for name, number in report.judged.methods.items()]:
         rules.append(

@@ -32,12 +32,14 @@ def first_swaps(view: "ReportView", paper: str) -> tuple[SwapRow, ...]:
 
 
 def _notes(view: "ReportView") -> Iterator[int]:
-    """About how long each paragraph above the tiles is."""
+    """About how long each paragraph above the tiles is, as report/_summary.html words it."""
     dated = 40 * (len(view.silent) <= 8)
     yield sum(len(array.name) + 2 + dated for array in view.silent[:120]) + 50 * bool(view.silent)
     yield sum(len(host.title) + min(len(host.cause), 120) + 8 for host in view.unheard[:4])
     yield sum(len(e.array + e.group + e.state) + 28 for e in view.exposures[:4])
-    yield from (len(f.array + f.bay + f.reason) + 12 for f in view.pressing[:2])
+    for finding in view.pressing[:2]:
+        conflict = (finding.disk and finding.disk.where.conflict) or ""
+        yield len(finding.array + finding.bay + conflict + finding.reason) + 28
     yield len(view.last_week.text) + 18 if view.last_week else 0
     yield 30 * len(view.spares.short[:6]) + view.spares.stocked if view.spares else 0
     yield from (len(warning) + 7 for warning in view.method.warnings)
@@ -46,7 +48,7 @@ def _notes(view: "ReportView") -> Iterator[int]:
 
 
 def _in_turns(work: Sequence[SwapRow], room: int) -> tuple[SwapRow, ...]:
-    """Failed disks, rules and forecasts take turns, and forecasts get two places in each."""
+    """One failed disk, one listed by a rule and two forecasts, in turn, until the room is full."""
     taken: Counter[tuple[bool, bool]] = Counter()
     turns = []
     for swap in work:

@@ -15,7 +15,7 @@ _LATEST_FAILURES = 10
 
 @dataclass(frozen=True, slots=True)
 class Since:
-    """What became of the last issued work list, which is of that `day`."""
+    """What became of the work list that was last issued, on that `day`."""
 
     day: date
     text: str
@@ -23,7 +23,10 @@ class Since:
 
 @dataclass(frozen=True, slots=True)
 class FailureRow:
-    """A disk that failed in service, and what we had said of it."""
+    """A disk that failed in service.
+
+    `warning` says whether we had listed, watched or `missed` it.
+    """
 
     day: date
     disk: DiskLabel
@@ -33,7 +36,11 @@ class FailureRow:
 
 @dataclass(frozen=True, slots=True)
 class ForecastRow:
-    """The failures that an issued week expected in 30 days with no swaps, and those then seen."""
+    """One issued week's forecast, beside what happened.
+
+    `expected` is the number of failures forecast for the 30 days after `day`, if no disk was
+    swapped. `observed` is the number that came.
+    """
 
     day: date
     expected: str
@@ -42,7 +49,10 @@ class ForecastRow:
 
 @dataclass(frozen=True, slots=True)
 class RecordView:
-    """The track record. `failures` are the latest few, and `earlier` counts the rest."""
+    """The track record: how earlier advice turned out.
+
+    `failures` has the latest few, and `earlier` counts those left out.
+    """
 
     summary: str
     failures: tuple[FailureRow, ...]

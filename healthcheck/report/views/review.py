@@ -6,18 +6,22 @@ from typing import Literal
 
 from healthcheck.charts.canvas import Size
 from healthcheck.report.contents import Report
+from healthcheck.report.views.benefit import HelpView, help_view
 from healthcheck.report.views.budget import BudgetView, budget_view
 from healthcheck.report.views.claims import ClaimsView, claims_view
 from healthcheck.report.views.standouts import StandoutsView, standouts_view
 from healthcheck.report.views.trends import Panel, pulse_panels
 from healthcheck.report.views.troubles import CoverageLine, coverage_line
-from healthcheck.report.views.trust import HelpView, TrustView, help_view, trust_view
+from healthcheck.report.views.trust import TrustView, trust_view
 from healthcheck.review.answers import Review
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """A question and its short answer. Its section's template is `review/_NAME.html`."""
+    """One of the review's questions, with its short answer.
+
+    The template for its section is `review/_NAME.html`.
+    """
 
     name: Literal["standouts", "budget", "claims", "help", "trust"]
     text: str
@@ -26,7 +30,11 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class ReviewView:
-    """The fleet review. `doubt` is set when the data behind it is stale or incomplete."""
+    """The fleet review.
+
+    `doubt` is a warning if the data is stale or incomplete, and is otherwise none. `pulse` has the
+    charts of the fleet by week.
+    """
 
     as_of: date
     scope: str
@@ -45,10 +53,8 @@ class ReviewView:
 def review_view(report: Report, review: Review, size: Size) -> ReviewView:
     standouts, budget = standouts_view(review), budget_view(report, review)
     claims = claims_view(report, review.cases, any_known=review.warranties > 0)
-    helped, trust = (
-        help_view(report, review.benefit),
-        trust_view(review.trust, report.plan.run.card),
-    )
+    helped = help_view(report, review.benefit)
+    trust = trust_view(review.trust, report.plan.run.card)
     return ReviewView(
         as_of=report.as_of,
         scope=str(report.scope),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from markupsafe import Markup
 
@@ -12,7 +13,7 @@ from healthcheck.review.answers import Review
 from healthcheck.review.rates import Rate
 from healthcheck.review.spells import Trait
 from healthcheck.review.standouts import FALSE_ALARMS, Standout
-from healthcheck.words import count, series
+from healthcheck.words import count, first_few, series
 
 _ROWS: dict[Trait, int] = {
     "drive model": 12,
@@ -22,15 +23,17 @@ _ROWS: dict[Trait, int] = {
     "rack": 4,
     "enclosure": 4,
 }
-_SETS_SCALE = 20
+_YEARS_TO_SET_SCALE = 20
 _PLURALS = {"purchase batch": "purchase batches", "firmware": "firmware versions"}
 
 
 @dataclass(frozen=True, slots=True)
 class StandoutRow:
-    """A group that fails more than its peers, beyond chance. `expected` is at the peers' rate.
+    """A group of disks that fails more than its peers, by more than chance explains.
 
-    `overlaps` names groups that look bad through the same disks.
+    `trait` is what its disks have in common, such as a drive model. `expected` is the number of
+    failures that it would have had at its peers' rate. `overlaps` is a sentence on other groups
+    that look bad only because they share disks with it.
     """
 
     trait: str
@@ -44,7 +47,10 @@ class StandoutRow:
 
 @dataclass(frozen=True, slots=True)
 class RateRow:
-    """Failures for each disk-year over the last 365 days, with a 95% interval."""
+    """One group's annual failure rate over the last 365 days, with a 95% interval.
+
+    `chart` draws the interval. It `stands_out` if it fails more than its peers.
+    """
 
     name: str
     stands_out: bool
@@ -57,7 +63,10 @@ class RateRow:
 
 @dataclass(frozen=True, slots=True)
 class RateTable:
-    """Failure rates `by` one trait, and how many `more` there are. The charts share one `scale`."""
+    """Failure rates, grouped `by` one trait such as drive model or age.
+
+    `scale` is the range that all its charts share. `more` counts the rows left out.
+    """
 
     by: str
     scale: str
@@ -67,7 +76,11 @@ class RateTable:
 
 @dataclass(frozen=True, slots=True)
 class StandoutsView:
-    """The `answer`, the groups behind it, what was `compared`, and the rates of each trait."""
+    """The review's section on which disks fail more than their peers.
+
+    `answer` is its summary, and `rows` are the groups that stand out. `compared` says which groups
+    were compared.
+    """
 
     answer: str
     rows: tuple[StandoutRow, ...]
@@ -79,16 +92,16 @@ def standouts_view(review: Review) -> StandoutsView:
     found, compared = review.comparison.standouts, review.comparison.compared
     basis = f"{count(review.failures, 'failure')} in {review.disk_years:,.0f} disk-years"
     if found:
-        others = f" {count(len(found) - 1, 'other group stands', 'other groups stand')} out too."
+        others = f" The same goes for {count(len(found) - 1, 'other group')}."
         answer = standout_sentence(found[0]) + others * (len(found) > 1)
     elif compared:
-        answer = f"No group fails more than its peers beyond chance, on {basis}."
+        answer = f"No group fails more than its peers by more than chance explains, given {basis}."
     else:
-        answer = f"There are no groups to compare, on {basis} in the last year."
+        answer = f"There are no groups to compare. The last year had {basis}."
     groups = series([count(n, trait, _PLURALS.get(trait)) for trait, n in compared.items()])
     method = (
-        f"We compared {groups}, on {basis} of the last year. Where no group is bad, fewer than 1 "
-        f"review in {1 / FALSE_ALARMS:.0f} names one. "
+        f"We compared {groups}, using the last year’s {basis}. If no group is really worse than "
+        f"its peers, fewer than 1 review in {1 / FALSE_ALARMS:.0f} names one by mistake. "
     )
     if unknown := [trait for trait in ("purchase batch", "rack") if trait not in compared]:
         method += f"The inventory gives no {' or '.join(unknown)} to compare."
@@ -113,7 +126,6 @@ def _expected(standout: Standout) -> str:
 def _row(standout: Standout) -> StandoutRow:
     ratio = f"{standout.failures / standout.expected:,.1f}×" if standout.expected else "–"
     shared = [f"{trait} {name}" for trait, name in standout.overlaps]
-    shared[3:] = [f"{len(shared) - 3:,} more"] * (len(shared) > 3)
     return StandoutRow(
         standout.trait.capitalize(),
         standout.name,
@@ -121,7 +133,7 @@ def _row(standout: Standout) -> StandoutRow:
         standout.failures,
         _expected(standout),
         ratio,
-        f"Its failures also make {series(shared)} look bad." if shared else None,
+        f"Its failures also make {first_few(shared)} look bad." if shared else None,
     )
 
 
@@ -144,8 +156,9 @@ def _rate_table(
     if not shown or (trait in ("rack", "enclosure") and all(t != trait for t, _ in named)):
         return None
     # A few disks with a wild rate must not squeeze the others against the axis.
-    firmest = max((rate.low for rate in shown if rate.disk_years >= _SETS_SCALE), default=0)
-    top = min(max(rate.high for rate in shown), max(2 * firmest, 0.05))
+    firmest = max((rate.low for rate in shown if rate.disk_years >= _YEARS_TO_SET_SCALE), default=0)
+    highest = min(max(rate.high for rate in shown), max(2 * firmest, 0.05))
+    top = ceil(100 * highest) / 100
     rows = tuple(
         RateRow(
             rate.name,

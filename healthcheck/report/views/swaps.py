@@ -17,10 +17,12 @@ from healthcheck.words import chance
 
 @dataclass(frozen=True, slots=True)
 class Whereabouts:
-    """Where a disk is. `bay` is its rack, enclosure and slot, and `text` adds site and array.
+    """Where a disk is.
 
-    `source` says who reported the slot and when. `conflict` completes "But ..." where another
-    source disagrees. With nothing `known`, not even the array is.
+    `bay` is its rack, enclosure and slot. `text` is the same with the site and array in front.
+    `source` says what reported the slot, and when. If another source disagrees, `conflict`
+    completes "But ...": print it wherever you print the slot. `known` is false if neither the array
+    nor the slot is known.
     """
 
     known: bool
@@ -46,7 +48,11 @@ class DiskLabel:
 
 @dataclass(frozen=True, slots=True)
 class RiskLabel:
-    """`text` is "Failed", "Worn", "By rule" or, for a `forecast`, the chance within 30 days."""
+    """What to print as a disk's risk.
+
+    For a `forecast`, `text` is the chance of failure within 30 days. Otherwise it is "Failed",
+    "Worn" or "By rule".
+    """
 
     text: str
     failed: bool
@@ -55,7 +61,10 @@ class RiskLabel:
 
 @dataclass(frozen=True, slots=True)
 class PullAnswer:
-    """Whether a disk may be pulled. For `safe`, `why` ends with when that was observed."""
+    """Whether a disk is safe to pull, and why.
+
+    For `safe`, `why` ends with the time at which its RAID state was read.
+    """
 
     answer: Answer
     why: str
@@ -63,11 +72,14 @@ class PullAnswer:
 
 @dataclass(frozen=True, slots=True)
 class SwapRow:
-    """A disk to replace. `number` is its place in the whole list that it is on.
+    """A disk to replace.
 
-    `standing` is its status with the day it opened. `deferral` says until when, by whom and why it
-    is put off, or why it no longer is; `deferral_entry` is the number of one that holds. `bring` is
-    the spare that it needs. `ticket` is its reference and assignee in the team's tools.
+    `number` is its position in its list, and `key` identifies the action from week to week.
+    `standing` is its `status` in words, such as "open since 2026-03-02". `bring` describes the
+    spare that it needs. `ticket` is its reference and assignee in the team's ticket system.
+
+    `deferral` says until when, by whom and why the swap was put off, or why the deferral has ended.
+    While it lasts, `deferral_entry` is the number with which to undo it.
     """
 
     number: int
@@ -87,7 +99,10 @@ class SwapRow:
 
 @dataclass(frozen=True, slots=True)
 class WatchRow:
-    """A disk whose signs do not yet justify a swap. `change` is since the last issued week."""
+    """A disk that shows signs of trouble, but not enough to justify a swap.
+
+    `change` says whether it is new, worse or better since the last issued week, or is none.
+    """
 
     disk: DiskLabel
     risk: RiskLabel

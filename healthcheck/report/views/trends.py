@@ -17,7 +17,11 @@ _WEEKLY_GAP = 10
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    """A chart, with its title, the figures that sum it up, and a `note` on what is usual."""
+    """A chart with its title.
+
+    `summary` has its main figures, such as "0 → 24". `note` gives the usual range for the drive
+    model, or is blank.
+    """
 
     title: str
     summary: str
@@ -27,9 +31,10 @@ class Panel:
 
 @dataclass(frozen=True, slots=True)
 class CourseView:
-    """A disk over time. `marks` explain the letters on its charts.
+    """The charts of one disk over time.
 
-    `uncharted` counters moved but found no room, and `steady` names those that never moved.
+    `marks` explain the letters on the charts. `uncharted` are counters that changed but had no room
+    for a chart. `steady` is a sentence on those that did not change.
     """
 
     panels: tuple[Panel, ...]

@@ -12,9 +12,9 @@ from healthcheck.report.situation import ArrayLine
 from healthcheck.report.views.swaps import DiskLabel, disk_labels
 from healthcheck.state.coverage import ArrayCoverage, Coverage
 from healthcheck.state.fleet import Fleet
-from healthcheck.state.groups import why_lost
+from healthcheck.state.groups import GroupView, why_lost
 from healthcheck.state.hosts import Host
-from healthcheck.words import chance, count, series, share
+from healthcheck.words import chance, count, first_few, share
 
 Condition = Literal["unread", "exposed", "replace", "look", "fine"]
 SIGNS: dict[Condition, str] = {
@@ -24,30 +24,27 @@ SIGNS: dict[Condition, str] = {
     "look": "•",
     "fine": "",
 }
-_MEMBERS_NAMED = 3
 _CAUSE_LENGTH = 200
 
 
 @dataclass(frozen=True, slots=True)
 class CoverageLine:
-    """How much was seen. Of the `expected` disks, `current` were read at the latest attempt.
+    """How much of the fleet was read.
 
-    `fresh` ones were read lately. `limits` are what the sources never give. `text` says it all.
+    `text` says how many disks the latest attempt read, and what any source cannot report. `newest`
+    is the time of the newest reading.
     """
 
-    expected: int
-    fresh: int
-    current: int
-    limits: tuple[str, ...]
     newest: str | None
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class HostRow:
-    """A host's latest attempt. `cause` is its outcome with any detail, and `at` is its time.
+    """The latest attempt to read a host.
 
-    `unread` counts the devices that gave no reading.
+    `title` names the host with its array. `at` is the time of the attempt, and `cause` is its
+    outcome. `unread` counts the devices that gave no reading, by reason.
     """
 
     array: str
@@ -61,18 +58,23 @@ class HostRow:
 
 @dataclass(frozen=True, slots=True)
 class SilentArray:
-    """An array with no fresh reading. `since` is "last read ..." or "never read"."""
+    """An array that has not been read recently.
+
+    `since` is "last read ..." or "never read".
+    """
 
     name: str
-    disks: int
     since: str
 
 
 @dataclass(frozen=True, slots=True)
 class ArrayRow:
-    """An array's week. `condition` is the worst of it, with a `sign` and a short `caption`.
+    """The summary of one array.
 
-    `notes` say everything, hosts aside. `read` is the disks read at the latest attempt, of all.
+    `condition` is the worst thing about it. `sign` is a symbol for that, and `caption` says it in a
+    few words. `notes` lists everything that is wrong. `read` is such as "58 of 60", for the disks
+    read at the latest attempt. `unheard` are its hosts that did not answer in full.
+    `expected_failures` is for the next 30 days.
     """
 
     name: str
@@ -94,10 +96,11 @@ class ArrayRow:
 
 @dataclass(frozen=True, slots=True)
 class ExposureRow:
-    """A RAID group that is short of members or likely to lose data.
+    """A RAID group that is short of members, or likely to lose data.
 
-    `doubt` is set where `state` is only the last known, and says why. `margin` is how many more
-    members it can lose, and `chance` that of losing too many in 30 days. It is without `disks`.
+    `observed` is when its `state` was read. If the latest attempt did not confirm that state,
+    `doubt` says why. `margin` is the number of members that it can still lose, and `chance` is the
+    chance of losing more than that within 30 days. `disks` are the members that it has lost.
     """
 
     array: str
@@ -113,9 +116,10 @@ class ExposureRow:
 
 @dataclass(frozen=True, slots=True)
 class FindingRow:
-    """Trouble that a new disk may not cure. A `pressing` one cannot wait.
+    """A problem that a new disk may not cure. A `pressing` one needs a look now.
 
-    `disk` is its one disk, or none for an incident. `disks` has all that it concerns.
+    `disks` are all the disks that it concerns. `disk` is the only one, or none for an incident,
+    which concerns many. `bay` is the disk's place in its array, or the incident's enclosure.
     """
 
     title: str
@@ -131,9 +135,7 @@ def coverage_line(coverage: Coverage, limits: Sequence[str]) -> CoverageLine:
     read = f"{coverage.current:,} of {count(coverage.expected, 'disk')} read at the latest attempt"
     newest = stamp(coverage.newest) if coverage.newest else None
     text = "; ".join([read, *limits]) + "."
-    return CoverageLine(
-        coverage.expected, coverage.fresh, coverage.current, tuple(limits), newest, text
-    )
+    return CoverageLine(newest, text)
 
 
 def host_row(host: Host) -> HostRow:
@@ -151,7 +153,7 @@ def host_row(host: Host) -> HostRow:
 
 def silent_array(array: ArrayCoverage) -> SilentArray:
     since = f"last read {stamp(array.last_read)}" if array.last_read else "never read"
-    return SilentArray(array.name, array.expected, since)
+    return SilentArray(array.name, since)
 
 
 def array_row(line: ArrayLine) -> ArrayRow:
@@ -201,11 +203,16 @@ def worst_first(rows: Sequence[ArrayRow]) -> tuple[ArrayRow, ...]:
     )
 
 
+def group_state(view: GroupView, state: str | None = None) -> str:
+    """A state that the latest attempt did not confirm must not pass for the present one."""
+    state = state or view.group.state
+    return f"last known as {state}" if view.doubt else state
+
+
 def exposure_row(exposure: Exposure, fleet: Fleet) -> ExposureRow:
     view, down, margin = exposure.view, exposure.down, exposure.margin
     if down:
-        unnamed = len(down) - _MEMBERS_NAMED
-        why = series([*down[:_MEMBERS_NAMED], *[f"{unnamed:,} more"] * (unnamed > 0)])
+        why = first_few(down)
     elif view.group.state == "optimal":
         why = view.group.damage or "several members are at risk"
     else:
@@ -217,7 +224,7 @@ def exposure_row(exposure: Exposure, fleet: Fleet) -> ExposureRow:
     return ExposureRow(
         array=view.array,
         group=str(view),
-        state=f"last known as {exposure.state}" if view.doubt else exposure.state,
+        state=group_state(view, exposure.state),
         observed=stamp(view.at),
         doubt=view.doubt and view.doubt[:_CAUSE_LENGTH],
         margin="unknown" if margin is None else str(margin) if margin > 0 else "none",
@@ -227,13 +234,16 @@ def exposure_row(exposure: Exposure, fleet: Fleet) -> ExposureRow:
     )
 
 
+def finding_title(finding: Finding) -> str:
+    kind = finding.kind
+    return "RAID errors" if kind == "errors" else kind.replace("_", " ").capitalize()
+
+
 def finding_row(finding: Finding, fleet: Fleet) -> FindingRow:
     disks = disk_labels(finding.disks, fleet)
     where, incident = disks[0].where, finding.kind == "incident"
     return FindingRow(
-        title="RAID errors"
-        if finding.kind == "errors"
-        else finding.kind.replace("_", " ").capitalize(),
+        title=finding_title(finding),
         pressing=finding.pressing,
         array=where.array,
         bay=(where.enclosure or "") if incident else where.bay,

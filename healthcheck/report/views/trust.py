@@ -1,4 +1,4 @@
-"""Views of whether the advice has helped, and of how far its risks can be trusted."""
+"""Views of how far the risks can be trusted."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,10 +6,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from healthcheck.charts.estimates import BandResult, calibration
-from healthcheck.report.contents import Report
-from healthcheck.report.views.outlook import Estimate, estimate
-from healthcheck.report.views.record import RecordView, record_view
-from healthcheck.review.benefit import Benefit
+from healthcheck.report.views.outlook import Estimate
 from healthcheck.review.trust import RISKY, Reckoning, Trust, reckon
 from healthcheck.store.model_card import ModelCard
 from healthcheck.words import chance, count
@@ -18,27 +15,11 @@ _ORDER_IS_FIRMER = "Trust the order of the disks more than their percentages."
 
 
 @dataclass(frozen=True, slots=True)
-class Tile:
-    """A large figure with its caption, and its interval if it is an estimate."""
-
-    figure: str
-    interval: str | None
-    caption: str
-
-
-@dataclass(frozen=True, slots=True)
-class HelpView:
-    """The `answer`, its figures, how the estimate was made, and the track record."""
-
-    answer: str
-    tiles: tuple[Tile, ...]
-    basis: str | None
-    record: RecordView | None
-
-
-@dataclass(frozen=True, slots=True)
 class BandRow:
-    """A band of risk: the mean risk that we gave, and the share that failed within 30 days."""
+    """The forecasts in one band of risk, beside what happened.
+
+    `predicted` is their average risk, and `observed` is the share that failed within 30 days.
+    """
 
     band: str
     forecasts: int
@@ -49,60 +30,17 @@ class BandRow:
 
 @dataclass(frozen=True, slots=True)
 class TrustView:
-    """The `answer` in plain words, then its `grounds`. The tone `alert` means badly off."""
+    """How far the risks can be trusted.
+
+    `answer` is the summary, and `grounds` are the paragraphs that support it. `tone` is `act` if
+    the risks have held, `alert` if they were badly off, and `stale` if it is too early to tell.
+    """
 
     tone: Literal["act", "alert", "stale"]
     answer: str
     grounds: tuple[str, ...]
     plot: Markup | None
     bands: tuple[BandRow, ...]
-
-
-def help_view(report: Report, benefit: Benefit | None) -> HelpView:
-    record = report.record
-    if record is None:
-        answer = "It is too early to say: that takes an issued week, and some time after it."
-        return HelpView(answer, (), None, None)
-    failures, listed, watched = (
-        len(record.failures),
-        record.count("listed"),
-        record.count("watched"),
-    )
-    answer = "No disk has failed in service since the first issued week."
-    if failures:
-        answer = (
-            f"Of {count(failures, 'failure')} in service, we had warned of {listed + watched:,} "
-            f"and missed {record.count('missed'):,}."
-        )
-    tiles = [
-        Tile(
-            f"{listed + watched:,}",
-            None,
-            f"warned of: {listed:,} listed, {watched:,} watched",
-        ),
-        Tile(f"{record.count('missed'):,}", None, "failures missed"),
-    ]
-    basis = None
-    if benefit:
-        avoided, wasted, swaps = estimate(benefit.avoided), estimate(benefit.wasted), benefit.swaps
-        answer += (
-            f" {count(len(swaps), 'preventive swap')} avoided about "
-            f"{count(round(benefit.avoided.expected), 'failure')} ({avoided.interval})."
-        )
-        tiles += [
-            Tile(avoided.value, avoided.interval, "failures avoided"),
-            Tile(wasted.value, wasted.interval, "swaps wasted, or over 30 days early"),
-        ]
-        faulty, sound = (sum(swap.verdict == v for swap in swaps) for v in ("faulty", "sound"))
-        basis = (
-            "Nobody can see what a swapped disk would have done, so each counts as its last 30-day "
-            f"risk, unless a test settled it: {faulty:,} tested faulty and {sound:,} sound. The "
-            "intervals are 90%. Many disks that would have lasted 30 days would have failed later, "
-            "so the estimate of waste is an upper one."
-        )
-    return HelpView(
-        answer, tuple(tiles), basis, record_view(record, record.failures, report.plan.fleet)
-    )
 
 
 def trust_view(trust: Trust | None, card: ModelCard | None) -> TrustView:
@@ -180,8 +118,8 @@ def _learned(card: ModelCard | None) -> tuple[str, ...]:
         return ("All disks here are judged by stated rules, which give no percentage.",)
     starter = f"{card.starter['failures']:,} failures at other sites"
     if own:
-        return (f"The model learned from {count(own, 'failure')} here, and began from {starter}.",)
-    return (f"The model in use learned from {starter}, and from none here.",)
+        return (f"The model learned from {starter}, and then from {own:,} at this one.",)
+    return (f"The model in use learned from {starter}, and from none at this one.",)
 
 
 def _percent(share: float) -> str:

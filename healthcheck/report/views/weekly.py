@@ -38,7 +38,10 @@ _NAMED_TILES, _NEW_STANDOUTS = 96, 3
 
 @dataclass(frozen=True, slots=True)
 class Chapter:
-    """A section that has something to say. Its template is `report/_NAME.html`."""
+    """A section of the report. Empty sections are left out.
+
+    Its template is `report/_NAME.html`.
+    """
 
     name: SectionName
     title: str
@@ -47,7 +50,10 @@ class Chapter:
 
 @dataclass(frozen=True, slots=True)
 class SiteRound:
-    """One site's swaps, array by array. In an array, those that wait follow those that go first."""
+    """One site's swaps, array by array, with the site's name as `heading`.
+
+    Within an array, the swaps that must wait come last.
+    """
 
     heading: str | None
     swaps: tuple[SwapRow, ...]
@@ -55,7 +61,10 @@ class SiteRound:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceCard:
-    """Why a disk is listed. `facts` are its model, age, groups and warranty."""
+    """The evidence for replacing one disk.
+
+    `facts` are its model, age, RAID groups and warranty. `course` has its charts.
+    """
 
     swap: SwapRow
     facts: tuple[str, ...]
@@ -64,7 +73,7 @@ class EvidenceCard:
 
 @dataclass(frozen=True, slots=True)
 class WatchList:
-    """The riskiest of the watched disks, and how many `more` there are."""
+    """The watched disks with the highest risk. `more` counts those left out."""
 
     summary: str
     rows: tuple[WatchRow, ...]
@@ -73,15 +82,25 @@ class WatchList:
 
 @dataclass(frozen=True, slots=True)
 class ReportView:
-    """A report. `verdict` is its one sentence, and the tone `calm` is the all-clear.
+    """A weekly report, or one made on request.
 
-    `headlines` is empty when no reading is fresh; `last_read_on` is then the day to report on.
-    `first_swaps` are for page one. `rounds` are the work list as printed, less `unprinted` swaps.
-    `unheard` hosts did not answer in full. `pressing` findings cannot wait. `gaps` can be mended.
-    `carded` has the numbers of the swaps that have a card.
-    `tiles` has every array, and `arrays` those with something to say. `pulse` is the fleet by week.
-    `standouts` are groups newly found to fail more than their peers. `warranty` names cover that is
-    about to be lost. `record` lists only the failures since the last issued week.
+    `verdict` is its summary in one sentence. The `tone` is `calm` only if all is well. It is `past`
+    if it shows a day before today. `headlines` is empty if no disk was read recently, and
+    `last_read_on` is then the last day that has readings.
+
+    `work` is the whole work list. `first_swaps` is as much of it as fits page one. `rounds` is the
+    printed list, by site, and `unprinted` counts the swaps left out of that. `carded` has the
+    numbers of the swaps that have one of the evidence `cards`. `capacity` is the number of
+    preventive swaps that a week has room for.
+
+    `unheard` are the hosts that did not answer in full. `pressing` are the findings that need a
+    look now. `gaps` are sentences on missing data that the team can put right. `tiles` has every
+    array, and `arrays` only those with something to report. `tiles_named` is false if there are too
+    many tiles to print their names.
+
+    `pulse` has the charts of the fleet by week. `standouts` are sentences on groups of disks newly
+    found to fail more than their peers. `warranty` names warranties and claims that are about to
+    run out. `record` lists only the failures since the last issued week.
     """
 
     as_of: date
@@ -214,7 +233,7 @@ def _card(card: Card, swap: SwapRow) -> EvidenceCard:
         size and f"{size:g} TB",
         disk.years_on and f"{disk.years_on:.1f} years on",
         *(
-            f"{view}, {count(len(view.group.seated), 'member')}, {view.group.state}"
+            f"{view}, {count(len(view.group.seated), 'member')}, {troubles.group_state(view)}"
             for view in card.groups[:3]
         ),
         card.warranty and f"warranty {card.warranty}",

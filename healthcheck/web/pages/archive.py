@@ -30,10 +30,11 @@ class WeekRow:
 
 @dataclass(frozen=True, slots=True)
 class RequestPage:
-    """A report made on request. `result` is its verdict, or why it `failed`.
+    """A report made on request.
 
-    While it is being made, `step` says what is happening and `progress` goes from 0 to 1. It is
-    `past` if it is as of a day before today.
+    `by` and `at` say who asked for it, and when. While it is being made, `step` says what is
+    happening and `progress` goes from 0 to 1. Afterwards, `result` is its verdict, or the reason
+    that it `failed`. It is `past` if it shows a day before today.
     """
 
     path: str
@@ -52,7 +53,10 @@ class RequestPage:
 
 @dataclass(frozen=True, slots=True)
 class ReportsPage:
-    """The form for a report on request with its `scopes`, the latest requests, and the archive."""
+    """The form that asks for a report, the latest `requests`, and the issued `weeks`.
+
+    `scopes` are the form's options: the whole fleet, a site or an array.
+    """
 
     scopes: tuple[Link, ...]
     today: date
@@ -71,7 +75,7 @@ class IssuedFile:
 
 @dataclass(frozen=True, slots=True)
 class WeekPage:
-    """An issued week. `altered` files are gone, or no longer match their hashes."""
+    """An issued week. `altered` names the files that are gone or have changed since."""
 
     week: WeekRow
     as_of: date

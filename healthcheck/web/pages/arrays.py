@@ -21,7 +21,11 @@ from healthcheck.web.pages.swaps import UnderWay, under_way
 
 @dataclass(frozen=True, slots=True)
 class MemberTag:
-    """A group's member: its `serial` if the disk is known, and its `state` unless it is active."""
+    """A member of a RAID group.
+
+    `name` is what the RAID layer calls it. `serial` is none if the disk is not known, and `state`
+    is none if the member is active.
+    """
 
     name: str
     serial: str | None
@@ -31,7 +35,11 @@ class MemberTag:
 
 @dataclass(frozen=True, slots=True)
 class GroupRow:
-    """A RAID group as one host saw it. `doubt` is set where that is only the last known state."""
+    """A RAID group as one host saw it.
+
+    `observed` is the time and the host. If the latest attempt did not confirm its `state`, `doubt`
+    says why.
+    """
 
     name: str
     state: str
@@ -50,7 +58,11 @@ class ArraysPage:
 
 @dataclass(frozen=True, slots=True)
 class ArrayPage:
-    """One array. `disks_path` lists its disks, of which `unmapped` are not on the slot map."""
+    """One array.
+
+    `shelves` is the map of its slots, and `unmapped` counts the disks that are not on it.
+    `disks_path` leads to the list of its disks.
+    """
 
     banners: tuple[Banner, ...]
     can_poll: bool
@@ -70,7 +82,7 @@ class ArrayPage:
 
 @dataclass(frozen=True, slots=True)
 class FormerArrayPage:
-    """An array that is out of service. `disks_path` lists the disks that it had."""
+    """An array that is out of service. `disks_path` leads to the disks that it had."""
 
     name: str
     disks_path: str
@@ -120,7 +132,7 @@ def group_rows(groups: Iterable[GroupView], fleet: Fleet) -> tuple[GroupRow, ...
     return tuple(
         GroupRow(
             name=str(seen),
-            state=f"last known as {seen.group.state}" if seen.doubt else seen.group.state,
+            state=troubles.group_state(seen),
             bad=seen.group.state != "optimal",
             doubt=seen.doubt,
             members=tuple(members(seen)),

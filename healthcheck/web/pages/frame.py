@@ -39,8 +39,17 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Fact:
+    """A label and its value. A `bad` one needs attention."""
+
+    label: str
+    text: str
+    bad: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Banner:
-    """A warning: a bold `lead`, the rest, and where to read more."""
+    """A warning: a bold `lead`, which may be blank, then its `text` and a `link` to read more."""
 
     lead: str
     text: str
@@ -49,7 +58,7 @@ class Banner:
 
 @dataclass(frozen=True, slots=True)
 class Flash:
-    """What the last form did. `entry` is the number of an entry that can be undone."""
+    """A message on what the last form did. If that can be undone, `entry` is its number."""
 
     text: str
     warning: bool
@@ -58,7 +67,7 @@ class Flash:
 
 @dataclass(frozen=True, slots=True)
 class Pager:
-    """Where a long list stands, with the addresses of the pages on either side."""
+    """The page number within a long list, and the addresses of the pages on either side."""
 
     text: str
     previous: str | None
@@ -76,16 +85,17 @@ class Visitor:
 
 @dataclass(frozen=True, slots=True)
 class Edition:
-    """How far the fleet's data on a page can be believed. `id` changes when it no longer can.
+    """How up to date a page is.
 
-    An open page asks `source` for the id, and more often unless it is `settled`. `roughness` is a
-    phrase to print beside any forecast risk.
+    An open page regularly fetches the address `source`. If the answer no longer matches `id`, the
+    page marks itself as out of date. It asks more often while it is not `settled`, because a change
+    is then expected. `roughness` completes "Each risk is ..." while the percentages are only
+    approximate, and is otherwise none.
     """
 
     id: str
     source: str
     settled: bool
-    current: bool
     as_of: str
     coverage: CoverageLine
     roughness: str | None
@@ -157,16 +167,12 @@ def edition() -> Edition:
     report, (watching, number) = view().report, editions.followed()
     # A page that is read from the database owes nothing to the report in memory.
     direct = watching == "store"
-    flashed = get_flashed_messages(with_categories=True)
-    said = (
-        Flash(message[1], message[0] == "warning", None)
-        for message in dict.fromkeys(map(tuple, flashed))
-    )
+    flashed = dict.fromkeys(map(tuple, get_flashed_messages(with_categories=True)))
+    said = (Flash(text, category == "warning", None) for category, text in flashed)
     return Edition(
         id=number,
         source=f"/edition?of={watching}",
         settled=direct or (view().current and not shared().polls.running),
-        current=direct or view().current,
         as_of=stamp(clock.now() if direct else report.plan.fleet.moment),
         coverage=coverage_line(report.coverage, report.limits),
         roughness=roughness(report),

@@ -25,9 +25,11 @@ _FIRST_SWAPS = 5
 
 @dataclass(frozen=True, slots=True)
 class OverviewPage:
-    """The fleet now. `swaps` counts the whole work list. With nothing fresh, no `headlines`.
+    """The fleet now.
 
-    It is `set_up` once any array is configured or known.
+    `headlines` is empty if no disk was read recently. `set_up` is true once any array is configured
+    or known. `first_swaps` is the top of the work list, and `swaps` is its whole length. `pulse`
+    has the charts of the fleet by week.
     """
 
     banners: tuple[Banner, ...]

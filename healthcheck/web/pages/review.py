@@ -1,30 +1,24 @@
-"""The views of the review page, the model page and a disk's trends."""
+"""The views of the review page and the model page."""
 
 from dataclasses import dataclass
-from datetime import date
 
 from healthcheck.charts.canvas import SCREEN
-from healthcheck.clock import to_date
-from healthcheck.plan.planner import Plan
 from healthcheck.report.contents import Report
-from healthcheck.report.evidence import Chronicler
 from healthcheck.report.review_files import TABLES
 from healthcheck.report.views.outlook import MethodNotes, method_notes
 from healthcheck.report.views.review import ReviewView, review_view
-from healthcheck.report.views.trends import CourseView, course_view
 from healthcheck.report.views.trust import TrustView, trust_view
 from healthcheck.review.answers import Review
-from healthcheck.state.disks import Disk
-from healthcheck.store.database import Store
 from healthcheck.store.followups import RESULTS, TOPICS, WITHDRAWN
-from healthcheck.web.pages.frame import Link, amend
-
-_SPANS = (30, 90, 365)
+from healthcheck.web.pages.frame import Link
 
 
 @dataclass(frozen=True, slots=True)
 class ReviewPage:
-    """The fleet review, its `files`, and the `results` that can be recorded for a pulled disk."""
+    """The fleet review, with links to its `files`.
+
+    `results` are the options of the form that records a claim or a test of a pulled disk.
+    """
 
     review: ReviewView
     files: tuple[Link, ...]
@@ -38,16 +32,6 @@ class ModelPage:
     trust: TrustView
     method: MethodNotes
     gaps: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class DiskTrends:
-    """A disk's charts from `start` to `end`, and links to other `spans` of time."""
-
-    start: date
-    end: date
-    spans: tuple[Link, ...]
-    course: CourseView
 
 
 def review_page(report: Report, review: Review) -> ReviewPage:
@@ -66,11 +50,3 @@ def review_page(report: Report, review: Review) -> ReviewPage:
 def model_page(report: Report, review: Review) -> ModelPage:
     trust = trust_view(review.trust, report.plan.run.card)
     return ModelPage(trust, method_notes(report), report.gaps)
-
-
-def disk_trends(store: Store, plan: Plan, disk: Disk, days: int) -> DiskTrends:
-    course = Chronicler(store, plan).course(disk, days)
-    spans = tuple(Link(f"{span} days", amend(days=span), span == days) for span in _SPANS)
-    return DiskTrends(
-        to_date(course.start), to_date(course.end), spans, course_view(course, SCREEN)
-    )

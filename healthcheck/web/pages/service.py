@@ -10,9 +10,7 @@ from healthcheck.report.views.troubles import HostRow, host_row
 from healthcheck.service.status import Status
 from healthcheck.web.listing import Page
 from healthcheck.web.pages.frame import Banner, Link, Pager, pager
-from healthcheck.words import count, series
-
-_NAMED_ARRAYS = 3
+from healthcheck.words import count, named_or_counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +25,7 @@ class JobRow:
 
 
 @dataclass(frozen=True, slots=True)
-class MailRow:
+class MessageRow:
     """One recipient's copy of a message. `detail` says why it was not taken."""
 
     state: str
@@ -40,9 +38,9 @@ class MailRow:
 
 @dataclass(frozen=True, slots=True)
 class CollectionPage:
-    """Jobs, the last week's mail, data gaps and hosts, each with its troubles first.
+    """The state of the service: its jobs, the last week's messages, data gaps and hosts.
 
-    `waiting` are the polled arrays with a host that is new, or did not answer.
+    `waiting` names the polled arrays with a host that is new, or that did not answer.
     """
 
     banners: tuple[Banner, ...]
@@ -52,7 +50,7 @@ class CollectionPage:
     next_report: str
     jobs: tuple[JobRow, ...]
     has_mail_server: bool
-    mail: tuple[MailRow, ...]
+    messages: tuple[MessageRow, ...]
     gaps: tuple[str, ...]
     hosts: tuple[HostRow, ...]
     pager: Pager | None
@@ -71,7 +69,7 @@ def service_banners(status: Status, stopped: str | None) -> Iterator[Banner]:
 
 def poll_banners(running: Sequence[str], trouble: str | None) -> Iterator[Banner]:
     if running:
-        which = series(running) if len(running) <= _NAMED_ARRAYS else count(len(running), "array")
+        which = named_or_counted(running, "array")
         yield Banner(f"Polling {which}.", "This page shows the result when it comes.")
     elif trouble:
         yield Banner("The last poll on request failed:", trouble[:300])
@@ -105,8 +103,8 @@ def collection_page(
             for job in status.jobs
         ),
         has_mail_server=bool(report.plan.settings.email.host),
-        mail=tuple(
-            MailRow(
+        messages=tuple(
+            MessageRow(
                 m.state, m.state == "sent", m.recipient, stamp(m.queued_at), m.subject, m.detail
             )
             for m in sorted(status.messages, key=lambda copy: copy not in undelivered)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from healthcheck.report.contents import Report
-from healthcheck.report.views.troubles import finding_row
+from healthcheck.report.views.troubles import finding_title
 from healthcheck.state.disks import Disk
 from healthcheck.state.location import Location
 from healthcheck.web.listing import natural
@@ -43,7 +43,11 @@ class SlotKey:
 
 @dataclass(frozen=True, slots=True)
 class SlotTile:
-    """A slot on the map, and the disk that is or was in it. With none, `serial` is blank."""
+    """A slot on the map.
+
+    `serial` is the disk that is or was in it, or blank. `kind` and `sign` are as in the legend.
+    `description` says the same in words, and is blank for a disk with nothing to report.
+    """
 
     slot: str
     serial: str
@@ -54,7 +58,10 @@ class SlotTile:
 
 @dataclass(frozen=True, slots=True)
 class ShelfMap:
-    """One enclosure's slots in number order, and again those that are `marked`."""
+    """One enclosure's `slots`, in number order.
+
+    `marked` repeats those that have a description. `long_names` is true if they need wider tiles.
+    """
 
     name: str
     rack: str | None
@@ -99,9 +106,8 @@ def _findings(report: Report, array: str) -> dict[int, list[str]]:
     found = defaultdict(list)
     for finding in report.findings:
         if finding.disks[0].array == array:
-            title = finding_row(finding, report.plan.fleet).title
             for disk in finding.disks:
-                found[disk.last.id].append(f"{title} (a finding)")
+                found[disk.last.id].append(f"{finding_title(finding)} (a finding)")
     return found
 
 

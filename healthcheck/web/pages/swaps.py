@@ -20,7 +20,10 @@ _REFUSALS: dict[str, tuple[Tone, str]] = {
 
 @dataclass(frozen=True, slots=True)
 class UnderWay:
-    """A swap that someone has begun, and the `path` of its page. A `bad` one needs help."""
+    """A swap that someone has begun, and the `path` of its page.
+
+    It is `bad` if it has stalled or the wrong disk was pulled.
+    """
 
     disk: DiskLabel
     path: str
@@ -32,7 +35,7 @@ class UnderWay:
 
 @dataclass(frozen=True, slots=True)
 class StepRow:
-    """One step of a swap, with the shell lines to run for it. A `vital` one is stressed."""
+    """One step of a swap, with its shell commands. The step that pulls the disk is `vital`."""
 
     text: str
     commands: tuple[str, ...]
@@ -50,9 +53,11 @@ class Button:
 
 @dataclass(frozen=True, slots=True)
 class SwapPage:
-    """Where one disk's swap stands. `main` is what an operator does next, before any `others`.
+    """The progress of one disk's swap.
 
-    `safety` is the answer to the reader's own check, and `news` is what the polls since have shown.
+    `safety` is the answer to the visitor's own check, and `news` is what later polls have shown.
+    `holder` says who began the swap. `main` is the button to press next, and `others` are the
+    alternatives.
     """
 
     disk: DiskLabel

@@ -34,7 +34,7 @@ _PER_PAGE = 50
 
 @dataclass(frozen=True, slots=True)
 class Tab:
-    """One of the lists, and how long it is."""
+    """The link to one of the lists, with the number of things on it."""
 
     link: Link
     size: int
@@ -42,9 +42,10 @@ class Tab:
 
 @dataclass(frozen=True, slots=True)
 class DeferralRow:
-    """A deferral of a disk that is not on the deferred list, and the list that it is on instead.
+    """A deferred disk that is not on the deferred list, for example because it has failed.
 
-    `entry` is its number, unless it has ended early.
+    `listed` says which list it is on. `entry` is the number with which to undo the deferral, or
+    none if it has ended early.
     """
 
     disk: DiskLabel
@@ -55,7 +56,10 @@ class DeferralRow:
 
 @dataclass(frozen=True, slots=True)
 class WorkPage:
-    """One page of one list. `empty` is set if that has no rows at all."""
+    """One page of the work list, or of one of the lists beside it.
+
+    `empty` is what to say if the list has nothing on it, and is otherwise none.
+    """
 
     tabs: tuple[Tab, ...]
     sites: tuple[Link, ...]
@@ -71,7 +75,10 @@ class WorkPage:
 
 @dataclass(frozen=True, slots=True)
 class EntryPage:
-    """An entry's form with the text that was sent, and the `problem` that kept it out."""
+    """The form for an entry that could not be recorded, with the text that was typed.
+
+    `problem` says why it was not recorded. `next` is the page to go back to.
+    """
 
     disk: DiskLabel
     problem: str
@@ -104,10 +111,12 @@ def work_page(report: Report, shown: str, query: Mapping[str, str]) -> WorkPage:
     found, names = paged(lists[shown], query, _PER_PAGE), site_names(report)
     numbered = (row for row in found.rows if shown in swaps and not isinstance(row, DeferralRow))
     begun = under_way(fleet) if shown == "work" else ()
+    sizes = {name: len(rows) for name, rows in lists.items()}
+    sizes["findings"] += len(report.exposures)
     empty = f"Nothing on this list is at site {site}." if site else "Nothing is on this list."
     return WorkPage(
         tabs=tuple(
-            Tab(Link(title, amend(list=name, page=None), name == shown), len(lists[name]))
+            Tab(Link(title, amend(list=name, page=None), name == shown), sizes[name])
             for name, title in LISTS.items()
         ),
         sites=tuple(
@@ -122,7 +131,7 @@ def work_page(report: Report, shown: str, query: Mapping[str, str]) -> WorkPage:
             watch_row(w.concern, w.change, fleet) for w in found.rows if shown == "watch"
         ),
         findings=tuple(finding_row(f, fleet) for f in found.rows if shown == "findings"),
-        empty=None if found.total else empty,
+        empty=None if sizes[shown] else empty,
         pager=pager(found),
     )
 

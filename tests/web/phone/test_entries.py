@@ -41,20 +41,20 @@ def test_every_deferral_is_listed_and_can_be_undone_twice_over(raid5, serve):
     raid5.record("deferred", "A", "C", "--reason", "no spare")
     raid5.host.add("sdc", ata("C", raw={5: 1}), slot=2)
     raid5.poll()
-    ann = serve().phone("bob", at="/disks/B")
-    said = defer(ann, "freeze", until="2026-02-01")
-    assert "cannot end on 2026-02-01" in said and ann.value("Reason to defer") == "freeze"
-    ann.fill("Until", "2026-04-01")
-    ann.tap("Defer")
-    ann.page.reload()
-    assert ann.texts(".flash button") == ["Undo"]
+    bob = serve().phone("bob", at="/disks/B")
+    said = defer(bob, "freeze", until="2026-02-01")
+    assert "cannot end on 2026-02-01" in said and bob.value("Reason to defer") == "freeze"
+    bob.fill("Until", "2026-04-01")
+    bob.tap("Defer")
+    bob.page.reload()
+    assert bob.texts(".flash button") == ["Undo"]
 
-    said = ann.open("/work?list=deferred")
+    said = bob.open("/work?list=deferred")
     assert "failed, on this week’s list" in said and "rose from 0 to 1" in said
-    assert len(ann.texts("section button:text('Undo')")) == 2
-    twin = ann.another_tab()
+    assert len(bob.texts("section button:text('Undo')")) == 2
+    twin = bob.another_tab()
     twin.open("/work?list=deferred")
-    for phone in (ann, twin):
+    for phone in (bob, twin):
         said = phone.tap("Undo")
         assert "is struck out" in said and "freeze" not in said
 
@@ -67,3 +67,17 @@ def test_a_disk_that_a_colleague_replaced_cannot_be_deferred(raid5, serve):
     assert "replaced, by ann: RMA 7" in ann.tap("Mark replaced")
     assert "it was replaced on 2026-03-02 by ann" in defer(bob, "freeze")
     assert "no swap to defer" in raid5.run("record", "deferred", "A", "--reason", "x").output
+
+
+def test_a_page_that_goes_out_of_date_does_not_cancel_a_form_that_is_on_its_way(raid5, serve):
+    ann, held = serve().phone("ann", at="/work"), []
+    raid5.poll()
+    ann.dashboard.renew()
+    ann.page.route("**/logout", lambda route: held.append(route))
+    with ann.page.expect_request("**/logout"), ann.page.expect_console_message():
+        ann.page.evaluate(
+            "document.querySelector('.who button').click(); void check().then(console.log)"
+        )
+    with ann.page.expect_navigation():
+        held[0].continue_()
+    assert "Password" in ann.text
