@@ -63,7 +63,7 @@ def _default_home() -> Path:
     envvar="HEALTHCHECK_HOME",
     default=_default_home,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder that holds all state. Default: HEALTHCHECK_HOME, "
+    help="The folder with the settings, database and reports. Default: HEALTHCHECK_HOME, "
     "or ~/.local/share/healthcheck.",
 )
 @click.version_option(__version__, prog_name="healthcheck")

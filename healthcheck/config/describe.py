@@ -34,9 +34,10 @@ _PREFACE = """\
 # Configuration
 
 This page lists every setting. Settings go in `healthcheck.toml` in the [home](words.md). The file
-is optional. `healthcheck init` writes one with every setting commented out, and `healthcheck
-doctor` checks it. An unknown key is an error, and all errors are reported at once.
-[Collecting](collecting.md) explains how hosts are reached.
+is optional. `healthcheck init` writes one with every setting commented out, and
+`healthcheck doctor` checks it. An unknown key is an error, and all errors are reported at once.
+[Words](words.md) defines the terms used here, and [Collecting](collecting.md) explains how hosts
+are reached.
 
 This example polls 40 arrays of two hosts each, and the disks of the centre itself:
 """
