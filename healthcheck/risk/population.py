@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -125,18 +127,29 @@ def read_population(store: Store, fleet: Fleet) -> Population:
 
 
 def _roster(fleet: Fleet) -> pd.DataFrame:
-    rows = [
-        (
-            *(last.id, last.serial, last.model, last.protocol, last.medium),
-            *(last.first_day, min(last.seen_at // DAY, fleet.day)),
-            *(disk.failure and disk.failure.day, disk.removed_on),
-        )
-        for disk in fleet.disks.values()
-        if (last := disk.last).day <= fleet.day
-    ]
-    days = {"first_day": int, "last_read": int, "failed_on": float, "removed_on": float}
-    disks = pd.DataFrame(rows, columns=["id", "serial", "model", "protocol", "medium", *days])
-    return disks.astype({"id": int, **days}).fillna({"failed_on": np.inf, "removed_on": np.inf})
+    today = fleet.day
+    disks = [disk for disk in fleet.disks.values() if disk.last.day <= today]
+    lasts = [disk.last for disk in disks]
+
+    def column(name: str, kind: str) -> "pd.Series[Any]":
+        return pd.Series(np.fromiter(map(attrgetter(name), lasts), object, len(lasts)), dtype=kind)
+
+    failed_on, removed_on = np.full((2, len(disks)), np.inf)
+    for row, disk in enumerate(disks):
+        if disk.failure:
+            failed_on[row] = disk.failure.day
+        elif (disk.closing or disk.loss) and disk.removed_on is not None:
+            removed_on[row] = disk.removed_on
+    return pd.DataFrame(
+        {
+            "id": column("id", "int"),
+            **{name: column(name, "str") for name in ("serial", "model", "protocol", "medium")},
+            "first_day": column("first_day", "int"),
+            "last_read": np.minimum(column("seen_at", "int") // DAY, today),
+            "failed_on": failed_on,
+            "removed_on": removed_on,
+        }
+    )
 
 
 def _described(disks: pd.DataFrame, traces: Mapping[str, Trace], blanks: Trace) -> pd.DataFrame:

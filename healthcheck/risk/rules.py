@@ -1,6 +1,6 @@
 """Stated rules, for kinds of disk that no model has earned the right to judge."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -156,8 +156,11 @@ def tier_risks(samples: pd.DataFrame) -> Floats:
     return risks
 
 
-def rule_risk(signals: pd.DataFrame, by_tier: Floats | None = None) -> Floats:
-    """Each disk's risk for planning: its tier's, as assumed or as given."""
-    risks = np.array(list(ASSUMED_RISK.values())) if by_tier is None else by_tier
-    each: Floats = risks[_TIER_OF[first_rule(signals)]]
+def rule_risk(signals: pd.DataFrame) -> Floats:
+    """Each disk's risk for planning, as assumed for its tier."""
+    return risk_of_rules(first_rule(signals), list(ASSUMED_RISK.values()))
+
+
+def risk_of_rules(positions: Indices, by_tier: Sequence[float]) -> Floats:
+    each: Floats = np.array(by_tier)[_TIER_OF[positions]]
     return each

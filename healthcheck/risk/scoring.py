@@ -89,12 +89,15 @@ def _scores(population: Population, disks: pd.DataFrame, assessor: Assessor) -> 
     wear_out = signals.day + rules.days_to_wear_out(signals).round()
     # Most disks have nothing to say, and only the others are worth turning into dictionaries.
     telling = reasons.has_errors(signals) | (rule_at != rules.NO_RULE)
-    facts = signals[telling].assign(wear_out=wear_out).to_dict("index")
+    told = signals[telling].assign(wear_out=wear_out[telling])
+    names, values = list(told.columns), (column.tolist() for _, column in told.items())
+    rows_told = (dict(zip(names, row, strict=True)) for row in zip(*values, strict=True))
+    facts = dict(zip(told.index.tolist(), rows_told, strict=True))
     risks = assessor.risk(signals)
     columns = zip(
         map(dict(enumerate(rules.RULES)).get, rule_at.tolist()),
         [None] * len(rows) if risks is None else risks.round(8).tolist(),
-        rules.rule_risk(signals, np.array(assessor.tier_risks)).tolist(),
+        rules.risk_of_rules(rule_at, assessor.tier_risks).tolist(),
         [None if isnan(day) else int(day) for day in wear_out.tolist()],
         np.isfinite(disks.failed_on).tolist(),
         disks.legible.tolist(),
