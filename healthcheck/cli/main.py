@@ -12,7 +12,7 @@ import click
 from collectors.errors import HealthcheckError
 from healthcheck import __version__
 from healthcheck.home import Home
-from healthcheck.memory import collect_rarely
+from healthcheck.process import prepare_process
 from healthcheck.store.database import LostDatabaseError
 from healthcheck.unloaded import do_without
 
@@ -76,13 +76,11 @@ def healthcheck(ctx: click.Context, home: Path) -> None:
     if ctx.obj is _OWN_PROCESS and ctx.invoked_subcommand == "import":
         # Arrow and sqlite-utils load it if they can, which takes as long as a day's file does.
         do_without("pandas")
-        # NumPy's threads would spin on the cores that read and write, with no matrix to work on.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     ctx.obj = Home(home.absolute())
 
 
 def main() -> None:
     # A drive's name must not stop a command in a terminal that cannot show it.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    collect_rarely()
+    prepare_process()
     healthcheck(prog_name="healthcheck", obj=_OWN_PROCESS)

@@ -11,7 +11,7 @@ import orjson
 
 from collectors.errors import HealthcheckError
 from healthcheck.home import Home
-from healthcheck.memory import collect_rarely
+from healthcheck.process import prepare_process
 from healthcheck.service.children import DONE, FAILED
 
 _NICENESS = 10
@@ -44,7 +44,7 @@ def _listen(requests: SimpleQueue[bytes]) -> None:
 
 def main(home: Home) -> None:
     os.nice(_NICENESS)
-    collect_rarely()
+    prepare_process()
     requests = SimpleQueue[bytes]()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     while True:

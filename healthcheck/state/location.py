@@ -19,6 +19,8 @@ _AS_REPORTED = EnclosureSettings()
 
 
 class Location(NamedTuple):
+    """`off_chassis` marks a PCI slot's number, which is seldom the one printed on the bay."""
+
     site: str | None
     array: str
     rack: str | None
@@ -27,11 +29,14 @@ class Location(NamedTuple):
     source: str | None
     day: int | None
     conflict: str | None = None
+    off_chassis: bool = False
 
     @property
     def within_array(self) -> str:
         rack = self.rack and f"rack {self.rack}"
         slot = f"slot {self.slot}" if self.slot else "slot unknown"
+        if self.off_chassis:
+            slot = f"bay unknown (PCI {slot})"
         return ", ".join(filter(None, [rack, self.enclosure, slot]))
 
     @property
@@ -71,13 +76,14 @@ class Locator:
         last, listing = disk.last, disk.listing
         rack = listing.rack if listing else None
         enclosure, slot, source, day = last.enclosure, None, None, None
-        conflict = None
-        # A PCI slot's number is seldom the one on the chassis.
+        conflict, off_chassis = None, False
         if last.slot and not (last.slot_source == "pci" and listing and listing.slot):
             chassis = self._chassis(disk.array, last.enclosure)
             enclosure = chassis.name or self._label(disk.array, enclosure) or enclosure
             slot = self._chassis_slot(disk.array, last.enclosure, last.slot, last.slot_source)
             source, day = last.slot_source, last.day
+            # An entry that is meant for PCI slots says that someone has compared them.
+            off_chassis = source == "pci" and not chassis.id.endswith("pci")
             if listing and not (
                 _agree(listing.array, disk.array)
                 and _agree(listing.slot and _renumber(listing.slot, 0), slot)
@@ -99,7 +105,7 @@ class Locator:
             rack = None
         elif disk.in_service and disk.bay:
             conflict = self._rival(disk)
-        return Location(disk.site, disk.array, rack, enclosure, slot, source, day, conflict)
+        return Location(disk.site, disk.array, rack, enclosure, slot, source, day, conflict, off_chassis)
 
     def _processor_says(self, disk: Disk) -> RemotePath | None:
         """The disk's bay in the latest attempt at a management processor that also sees it."""

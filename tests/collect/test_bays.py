@@ -70,3 +70,12 @@ def test_the_inventory_names_a_bay_better_than_a_pci_slot_does(host, tmp_path, r
     run("inventory", tmp_path / "inventory.csv")
     said = run("check", "N0", status=1).stdout
     assert ("slot 4" in said, "in doubt" in said) == (True, False)
+
+
+def test_a_pci_slot_is_not_given_as_the_bay_until_someone_has_compared_them(host, home, run):
+    slot_in(host, 0, "160")
+    run("collect")
+    assert "bay unknown (PCI slot 160)" in run("check", "N0", status=1).stdout
+    with home.config_file.open("a") as config:
+        config.write('[[enclosures]]\nid = "*:pci"\nslot_offset = -160\n')
+    assert "localhost:pci, slot 0\n" in run("check", "N0", status=1).stdout

@@ -1,11 +1,14 @@
-"""The garbage collector's pace, for a process that does one job and ends."""
+"""How a command or a job's process is set up, before it loads any library."""
 
 import atexit
 import gc
+import os
 
 
-def collect_rarely() -> None:
+def prepare_process() -> None:
     # A fleet is many small objects with no cycles, which the default would rescan again and again.
     gc.set_threshold(200_000, 20, 20)
     # Or Python would look through every loaded module for garbage as it exits.
     atexit.register(gc.freeze)
+    # Our matrices are small, so NumPy's threads would only spin on a core that has other work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
