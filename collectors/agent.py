@@ -72,6 +72,9 @@ _NUMBERS = {"cciss": (128, 16), "aacraid": (256, 32)}
 NOTHING_THERE = re.compile(r"No such device|open device.*failed: (?!Permission|Operation not)")
 _ANSWER = re.compile(r'(?i)(serial.number|product)"?:|' + ASLEEP.pattern)
 _MEMBER_LABELS = ("linux_raid_member", "zfs_member", "btrfs", "ceph_bluestore")
+# Boot and reserved partitions are smaller, and most hosts have no other that lacks a signature.
+_SMALLEST_RAW_SECTORS = 64 << 11
+_NOT_READY = re.compile(r"sense_key=2 asc=(\w{1,2}) ascq=(\w{1,2})")
 _LINK_FOLDERS = ("", "/dev/", "/dev/disk/by-id/", "/dev/disk/by-vdev/", "/dev/mapper/")
 # The centre has judged the capture itself, so sending it again cannot help.
 _REFUSED_FOR_GOOD = (400, 413, 422)
@@ -243,12 +246,16 @@ class Sysfs:
         uses = {"used": sorted(mounted), "used_as": mounted}
         bays = self._bays()
         places = {"bays": bays, "ports": [*self._sas_ports(bays), *self._pci_slots()]}
-        return {"kind": "topology", "blocks": self.blocks(), **places, **uses}
+        blocks = self.blocks()
+        bare = {node for node, block in blocks.items() if "written" in block}
+        for node in bare & self._open_for_writing() if bare else ():
+            blocks[node]["open"] = True
+        return {"kind": "topology", "blocks": blocks, **places, **uses}
 
     def _block(self, folder: str, below: List[str], partition: bool) -> Json:
         udev = read(self.top, "run/udev/data", "b" + read(folder, "dev"))
         label = dict(re.findall(r"(?m)^E:ID_(FS_TYPE|FS_LABEL|FS_UUID|PART_ENTRY_TYPE)=(.*)", udev))
-        block = {
+        block: Json = {
             "below": below,
             "partition": partition,
             "holders": entries(folder, "holders"),
@@ -263,7 +270,26 @@ class Sysfs:
                 for entry in fnmatch.filter(entries(folder, "md"), "dev-*")
             },
         }
-        return {key: value for key, value in block.items() if value}
+        block = {key: value for key, value in block.items() if value}
+        part = partition or block.get("dm_uuid", "").startswith("part")
+        if part and not (block.keys() & {"content", "holders"}):
+            size, counts = read(folder, "size"), read(folder, "stat").split()
+            if not size.isdigit() or int(size) >= _SMALLEST_RAW_SECTORS:
+                block["written"] = int(counts[6]) * 512 if len(counts) > 6 else 0
+        return block
+
+    def _open_for_writing(self) -> Set[str]:
+        """The devices that programs write to directly. A link's mode is that of its open file."""
+        nodes = set()
+        for process in filter(str.isdigit, entries(self.top, "proc")):
+            folder = os.path.join(self.top, "proc", process, "fd")
+            for number in entries(folder):
+                with contextlib.suppress(OSError):
+                    link = os.path.join(folder, number)
+                    target = os.readlink(link)
+                    if "/dev/" in target and os.lstat(link).st_mode & stat.S_IWUSR:
+                        nodes.add(os.path.basename(target))
+        return nodes
 
     def _bays(self) -> List[Json]:
         by_device = {os.path.realpath(self.device(name)): [name] for name in entries(self.block)}
@@ -639,6 +665,7 @@ class Layers:
             shown = shown or self._said(tool, "filesystem", "show", "--mounted", "--raw")
             files[uuid + "/stats"] = self._said(tool, "device", "stats", mount)
             files[uuid + "/operation"] = read(top, uuid, "exclusive_operation")
+            files[uuid + "/scrub"] = read(self.sysfs.top, "var/lib/btrfs/scrub.status." + uuid)
         if files:
             links = {word: self.sysfs.node_of(word) for word in re.findall(r"/dev/\S+", shown)}
             yield {"layer": "btrfs", "outputs": [shown], "files": files, "links": links}
@@ -741,7 +768,16 @@ class Layers:
                 for drives, pattern in (("/call/eall/sall", r'"\d+:\d+"'), ("/call/sall", '" ?:')):
                     if re.search(r'"EID:Slt"\s*:\s*' + pattern, outputs[0]):
                         outputs.append(self._show(tool, drives))
-                yield {"layer": layer, "outputs": outputs, "tool": tool}
+                files = self._virtual_drives(tool, layer) if '"DG/VD"' in outputs[0] else {}
+                yield {"layer": layer, "outputs": outputs, "files": files, "tool": tool}
+
+    def _virtual_drives(self, tool: str, layer: str) -> Dict[str, str]:
+        """Version 2 tells of bad blocks with all else, and version 1 only when asked."""
+        files = {}
+        for topic in ["all"] if layer.endswith("2") else ["all", "bbmt"]:
+            result = self.runner.run(tool, [tool, "/call/vall", "show", topic, "J", "nolog"])
+            files["unanswered" if result.error else topic] = result.error or result.output
+        return files
 
     def _show(self, tool: str, what: str) -> str:
         return self.runner.run(tool, [tool, what, "show", "all", "J", "nolog"]).output
@@ -891,7 +927,15 @@ class Agent:
             result = Ran(error="another disk took its name during the poll")
         paths = [path] + [other for other in disk.paths if other != path]
         record = dict(result._asdict(), kind="disk", **disk._replace(paths=paths)._asdict())
+        if answered and result.status & 2 and not (asleep or result.error):
+            record["not_ready"] = self._why_not_ready(key, path)
         return dict(record, nameplate=self.sysfs.nameplate(path) if now == disk.mark else {})
+
+    def _why_not_ready(self, key: str, path: Handle) -> List[str]:
+        """Only smartctl's trace has the sense code that tells a stopped disk from a dead one."""
+        command = [self.smartctl, "-r", "scsiioctl", "-d", path.type or "auto", "-i", path.device]
+        codes = _NOT_READY.findall(self.runner.run(key, command, MAX_REPORT_BYTES).output)
+        return list(codes[-1]) if codes else []
 
     def _smartctl(self, key: str, path: Handle, wake: bool) -> Ran:
         words = ["-d", path.type] if path.type else []

@@ -41,12 +41,17 @@ _KEYS = tuple(map(str, range(1000)))
 
 @dataclass(frozen=True, slots=True)
 class LoggedDay:
-    """The day's last check. `peaks` are the highest of all its checks."""
+    """The day's last check, `at` its time as if in UTC. `peaks` are the highest of all checks."""
 
     at: int
     verdict: int | None
     values: Values
     peaks: dict[str, int]
+
+    @property
+    def time(self) -> datetime:
+        """As it is written, with no zone."""
+        return datetime.fromtimestamp(self.at, UTC).replace(tzinfo=None)
 
 
 def is_attrlog(name: str, head: bytes) -> bool:
@@ -74,7 +79,7 @@ def identity_of(name: str) -> Identity:
 
 
 def read_log(data: bytes, disk: Identity, problem: Callable[[str], None]) -> Iterator[LoggedDay]:
-    """Times are read as UTC, since no zone is written. They step back, so lines give the order."""
+    """Times are local and can step back, so the lines give the order."""
     text = webencodings.decode(data, "utf-8")[0]
     if "\r" in text:
         text = re.sub("\r\n?", "\n", text)

@@ -13,6 +13,7 @@ from collectors.capture_signs import is_capture
 from collectors.errors import InputError
 from collectors.layers.contract import LayerOutput
 from collectors.records import HOST_NAME
+from collectors.smartctl.faults import resting
 from collectors.smartctl.report import Output, pack, parse
 from collectors.smartctl.values import words
 from collectors.topology import Part, Position, Topology
@@ -63,6 +64,7 @@ class _Disk(Part):
     error: str = ""
     timed_out: bool = False
     skipped: bool = False
+    not_ready: tuple[_Name, ...] = ()
     nameplate: Nameplate = Field(default_factory=Nameplate)
 
 
@@ -179,6 +181,8 @@ def _add(capture: Capture, record: Any) -> None:
             report = Output("timed out" if record.timed_out else "unreadable", words(record.error))
         else:
             report = parse(record.output, record.status if record.status >= 0 else None)
+            if report.outcome == "unreadable" and (why := resting(record.not_ready)):
+                report = replace(report, outcome="asleep", detail=why)
         capture.devices.append(
             Device(
                 tuple(agent.Handle(*path) for path in record.paths),

@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, cast
 
 from dateutil import parser
 
 from collectors.errors import InputError
-from collectors.zones import seconds_east
+from collectors.zones import Zones
 
 DateOrder = Literal["dmy", "mdy"]
 BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"})
@@ -142,30 +142,29 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def moment(text: str, order: DateOrder | None) -> datetime | None:
-    """A date or time, taken as UTC unless it says otherwise. Never guesses day and month."""
-    return _parse(text, order, _zone)
+def moment(text: str, order: DateOrder | None, zones: Zones) -> datetime | None:
+    """A date or time, with no zone unless it gives one. Never guesses day and month."""
+    return _parse(text, order, zones)
 
 
-def _zone(name: str | None, offset: int | None) -> tzinfo:
-    if offset is None and name is not None and (offset := seconds_east(name)) is None:
-        raise InputError(f"the time zone {name} is unknown or ambiguous; write it as +02:00")
-    return timezone(timedelta(seconds=offset or 0))
-
-
-def _any_zone(name: str | None, offset: int | None) -> tzinfo:
-    return UTC
+def _zone(zones: Zones | None, name: str | None, offset: int | None) -> tzinfo | None:
+    if zones is None or (name is None and offset is None):
+        return None
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if (zone := zones.named(name or "")) is None:
+        raise InputError(f"the time zone {name} is not known; write it as +02:00")
+    return zone
 
 
 @lru_cache(maxsize=4096)
-def _parse(
-    text: str, order: DateOrder | None, zone: Callable[[str | None, int | None], tzinfo]
-) -> datetime | None:
+def _parse(text: str, order: DateOrder | None, zones: Zones | None) -> datetime | None:
     text = text.strip().lstrip("'")
     if is_blank(text):
         return None
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
-        return _EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))
+        days = timedelta(days=float(text.replace(",", ".")))
+        return (_EXCEL_EPOCH + days).replace(tzinfo=None)
     if re.fullmatch(r"1\d{9}(\d{3})?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
     spelled = re.sub(r"(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3", text[:80])
@@ -183,7 +182,7 @@ def _parse(
     try:
         # Two defaults expose a value that leaves out its year, month or day.
         found, again = (
-            parser.parse(spelled, dayfirst=dayfirst, default=default, tzinfos=zone)
+            parser.parse(spelled, dayfirst=dayfirst, default=default, tzinfos=partial(_zone, zones))
             for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
         )
         if found != again or not 1990 <= found.year < 2200:
@@ -195,7 +194,7 @@ def _parse(
 
 def day(text: str, order: DateOrder | None) -> date | None:
     """The calendar date as it is written."""
-    found = _parse(text, order, _any_zone)
+    found = _parse(text, order, None)
     return None if found is None else found.date()
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC
 from typing import TypeVar
 
 from collectors import cells
@@ -38,6 +39,7 @@ from collectors.records import (
 from collectors.smartctl.values import Values, words
 from collectors.sources import Source
 from collectors.tables import Row, read_table, serial_of
+from collectors.zones import Zones
 
 T = TypeVar("T")
 HOST = CLOSED_ARRAY
@@ -71,10 +73,14 @@ class Entry:
 class ClosedTable:
     """A file's rows. `array` serves those that name none."""
 
-    def __init__(self, source: Source, array: str | None, order: cells.DateOrder | None) -> None:
+    def __init__(
+        self, source: Source, array: str | None, order: cells.DateOrder | None, zones: Zones
+    ) -> None:
         self.table = read_table(source, LAYOUT, is_alarming)
         distinct = self.table.distinct
-        self.array = array
+        self.array, self.saved_at = array, source.modified
+        in_utc = any("utc" in self.table.headings.get(n, "").lower() for n in ("date", "time"))
+        self.zones = Zones([UTC]) if in_utc else zones
         self.order = cells.date_order(distinct("date") | distinct("time")) or order
         self.numbers = {name: cells.whole_numbers(distinct(name)) for name in _NUMBERS}
         self.labels = {name: cells.labels(distinct(name)) for name in _LABELS}
@@ -156,9 +162,9 @@ class ClosedTable:
         day, hour = row["date"], row["time"]
         if day and ":" in hour and not re.search(r"\d:(?!00:00$|00$)", day):
             day = f"{cells.day(day, self.order)} {hour}"
-        if (moment := cells.moment(day or hour, self.order)) is None:
+        if (moment := cells.moment(day or hour, self.order, self.zones)) is None:
             raise InputError("has no date")
-        return int(moment.timestamp())
+        return self.zones.seconds(moment, self.saved_at)
 
     def _entry(self, row: Row, doubts: list[str]) -> Entry:
         """`doubts` gains what the row says that cannot be understood."""

@@ -10,6 +10,10 @@ HOST_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}"
 
 # The drive's own verdict. The worse is the larger, and None is unknown.
 PASSED, FAILED = 0, 1
+# The flag of a reading that only its file dates. A copy of an old file has a new date.
+UNDATED = "undated"
+# The attribute of a SAS reading from a source that leaves verify errors out of `uncorrectable`.
+NO_VERIFY = "verify_left_out"
 
 Protocol = Literal["ATA", "SAS", "NVMe"]
 Medium = Literal["hdd", "ssd"]
@@ -73,7 +77,9 @@ class Member:
     someone asked for its data to be copied to another disk, or took it out of use. A `surplus`
     member is out of use, and another disk has taken its seat. A `stopped` one is attached, and
     the service that uses it is not running. `consent` is a cluster's own answer to whether the
-    member's whole disk can go, and None where it gave none.
+    member's whole disk can go, and None where it gave none. A member is `behind` if it missed
+    writes while it was away and has not been scrubbed since. `scrubbed_at` is when its last whole
+    scrub began, by its host's clock, in a layer that needs one for that.
     """
 
     name: str
@@ -86,6 +92,8 @@ class Member:
     surplus: bool = False
     handle: str = ""
     consent: bool | None = None
+    behind: bool = False
+    scrubbed_at: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +110,10 @@ class Group:
 
     A group with a `domain` is one host's part of a cluster, and all parts share that domain. It has
     the cluster's state and no `tolerates`. `unsettled` says why the cluster can spare no disk now.
+
+    `volume` is the WWN under which a controller presents the group, if it has only one volume.
+    A `lone` one is a controller's RAID 0 of one disk. It is `passed_on` once its volume is found
+    among the host's devices: what the host keeps on it then decides, as for a plain disk.
     """
 
     name: str
@@ -114,8 +126,15 @@ class Group:
     handle: str = ""
     domain: str = ""
     unsettled: str = ""
+    volume: str = ""
+    lone: bool = False
+    passed_on: bool = False
 
     @property
     def seated(self) -> list[Member]:
         """The members whose loss counts against what it tolerates."""
         return [m for m in self.members if m.state != "spare" and not m.surplus]
+
+    @property
+    def is_one_disk(self) -> bool:
+        return self.tolerates == (0,) and len(self.seated) == 1

@@ -16,6 +16,7 @@ class RemoteDisk:
     `taken` is set where the values are not of the present, and says when they were.
     `doubt` is a probe's outcome and detail, for a disk that is named and not vouched for.
     `warning` says why the source distrusts a disk that has not failed.
+    `no_life_left` is set for an SSD whose life is given as 0, which can also mean "unknown".
     """
 
     address: str
@@ -25,6 +26,7 @@ class RemoteDisk:
     taken: int | None = None
     doubt: tuple[str, str] | None = None
     warning: str = ""
+    no_life_left: bool = False
 
 
 @dataclass(frozen=True, slots=True)

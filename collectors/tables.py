@@ -40,11 +40,15 @@ class Row:
 
 @dataclass(slots=True)
 class Table:
-    """`columns` are the wanted ones that every sheet has. `ignored` are all other headings."""
+    """`columns` are the wanted ones that every sheet has. `ignored` are all other headings.
+
+    `headings` has the file's own heading for each wanted column.
+    """
 
     rows: list[Row] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)
     ignored: list[str] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
 
     def distinct(self, name: str) -> set[str]:
         return {row[name] for row in self.rows}
@@ -59,6 +63,7 @@ def read_table(source: Source, layout: Layout, alarming: Alarming | None = None)
         ignored = {n: h for n, h in enumerate(headings) if h and n not in positions.values()}
         table.columns = table.columns & set(positions) if table.columns else set(positions)
         table.ignored += ignored.values()
+        table.headings |= {name: headings[position] for name, position in positions.items()}
         reader = _RowReader(headings, positions, ignored, alarming)
         for record in body:
             if (row := reader.row(*record)) and row["serial"] not in source.renames:

@@ -32,7 +32,9 @@ class Position:
 class Block(Part):
     """`content`, `label`, `uuid` and `purpose`, a partition's type, are as udev last found them.
 
-    `roles` gives each member's place in a device that is assembled from several.
+    `roles` gives each member's place in a device that is assembled from several. For a partition
+    with no signature, `written` counts its bytes since boot, and `open` is whether a program has it
+    open for writing.
     """
 
     below: tuple[str, ...] = ()
@@ -45,6 +47,8 @@ class Block(Part):
     uuid: str = ""
     purpose: str = ""
     roles: dict[str, str] = {}
+    written: int = 0
+    open: bool = False
 
 
 class Bay(Part):

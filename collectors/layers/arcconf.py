@@ -218,7 +218,7 @@ def _drive(name: str, serial: str, position: Position, record: _Record) -> Drive
 
 
 def _groups(controller: _Controller) -> Iterator[Group]:
-    seated = {controller.find(s) for _, volume in controller.volumes for s in _segments(volume)}
+    seated = Counter(controller.find(s) for _, v in controller.volumes for s in _segments(v))
     spares = {
         address
         for address, drive in controller.drives.items()
@@ -241,6 +241,7 @@ def _groups(controller: _Controller) -> Iterator[Group]:
         fits = (state for sign, state in _VOLUME_STATES if re.match(sign, status))
         word: GroupState = next(fits, "unknown")
         holed = volume.said("failed stripes", "defunct stripes") == "Yes"
+        alone = all(seated[controller.find(segment)] == 1 for segment in segments)
         yield Group(
             f"{controller.name}/ld{number}",
             level,
@@ -248,6 +249,7 @@ def _groups(controller: _Controller) -> Iterator[Group]:
             tolerates,
             tuple(members),
             "its controller reports failed stripes" * holed,
+            volume=volume.said("volume unique identifier") if alone else "",
         )
 
 

@@ -20,6 +20,8 @@ _HEAD = re.compile(r"(?m)^Label: (?:'(.{0,255})'|none) +uuid: ([0-9a-f-]{36})$")
 _TOTAL = re.compile(r"(?m)^\tTotal devices ([0-9]{1,3}) ")
 _DEVICE = re.compile(r"(?m)^\tdevid +([0-9]{1,9}) size .{0,60}? path ?(.*?)( ?MISSING)?$")
 _STAT = re.compile(r"(?m)^\[(\S+)\]\.(\w+) +([0-9]{1,18})$")
+_SCRUB = re.compile(r"(?m)^[0-9a-f-]{36}:([0-9]{1,9})\|(.*)")
+_SCRUB_FIELD = re.compile(r"(\w{1,40}):([0-9]{1,18})\b")
 _COUNTERS = {
     "read_io_errs": "raid_read_errors",
     **dict.fromkeys(("write_io_errs", "flush_io_errs"), "raid_write_errors"),
@@ -65,6 +67,7 @@ def _group(
     uuid: str, label: str | None, text: str, output: LayerOutput, topology: Topology
 ) -> Group:
     counts = _counts(output.files[f"{uuid}/stats"])
+    scrubs = dict(_SCRUB.findall(output.files.get(f"{uuid}/scrub", "")))
     members = []
     for number, path, missing in _DEVICE.findall(text):
         state: MemberState = "rebuilding" if number == _COPY_TARGET else "active"
@@ -73,7 +76,8 @@ def _group(
         elif path not in counts and state == "active":
             state = "unknown"
         name = path if path.startswith("/dev/") else EMPTY_SEAT
-        members.append(Member(name, state, errors=counts.get(path, {}), handle=number))
+        errors, scrubbed_at = counts.get(path, {}), _scrubbed_at(scrubs.get(number, ""))
+        members.append(Member(name, state, errors=errors, handle=number, scrubbed_at=scrubbed_at))
     # Older tools leave out a device that they cannot open.
     total = _TOTAL.search(text)
     members += [Member(EMPTY_SEAT, "missing")] * (int(total[1] if total else 0) - len(members))
@@ -93,6 +97,15 @@ def _group(
         tuple(members),
         handle=output.files.get(f"{uuid}/mount", ""),
     )
+
+
+def _scrubbed_at(record: str) -> int:
+    """When a device's last scrub began, if it ran to its end and left nothing wrong."""
+    said = Counter({name: int(number) for name, number in _SCRUB_FIELD.findall(record)})
+    # A read-only scrub finds stale blocks, and corrects none.
+    left_stale = (said["csum_errors"] or said["verify_errors"]) and not said["corrected_errors"]
+    whole = said["finished"] and not (said["canceled"] or said["uncorrectable_errors"])
+    return said["t_start"] if whole and not left_stale else 0
 
 
 def _is_short(members: list[Member]) -> bool:

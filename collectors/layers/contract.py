@@ -38,6 +38,7 @@ class Drive:
     `name` is its name as a member, `route` the end of smartctl's -d for it, and `state` the
     controller's own word. `bad` means that the controller calls it failed or bad, and
     `understood` that its word is one that we know. `gauges` are counters such as its temperature.
+    One that is `spun_down` was stopped by the controller, to save power.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Drive:
     warning: str
     understood: bool = False
     gauges: Mapping[str, int] = field(default_factory=dict)
+    spun_down: bool = False
 
 
 @dataclass(frozen=True, slots=True)

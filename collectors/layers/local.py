@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from collectors.layers.contract import OUT_OF_USE
 from collectors.layers.members import Survey
 from collectors.layers.stacks import Stacks
 from collectors.layers.table import BY_LABEL, Layer, recognise
@@ -14,8 +15,12 @@ from collectors.topology import Block
 
 # Partition types that an installer can write again: EFI, BIOS boot, PReP, and two reserved ones.
 _DISPENSABLE = re.compile(r"c12a7328-|0xef$|21686148-|9e1a2d38-|6a945a3b-|e3c9e316-", re.I)
+# Types for data that may have no signature: dm-crypt, Storage Spaces, LDM, vSAN, "non-FS data".
+_FOR_RAW_DATA = re.compile(r"7ffec5c9-|e75caf8f-|af9b60a0-|381cfccc-|0xda$", re.I)
+# Wiping a partition's signatures writes less than this.
+_MORE_THAN_A_WIPE = 16 << 20
 _EFI_LABEL = re.compile(r"U?EFI|ESP", re.I)
-_NO_DATA = ("", "swap", "mpath_member")
+_NO_DATA = ("swap", "mpath_member")
 _FILE_SYSTEM = re.compile(r"ext[234]|xfs|f2fs|jfs|reiserfs|vfat|exfat|ntfs|hfsplus|ufs|udf|nilfs2")
 _SHUT = {
     "crypto_LUKS": "holds a closed LUKS volume",
@@ -90,6 +95,7 @@ class _Uses:
         self.unclear = {found.layer for found in surveys if found.groups is None}
         self.understood = {found.layer for found in surveys} - self.unclear
         self.other_data = {k: v for found in surveys for k, v in found.other_data.items()}
+        self.dropped = {m.disk_id for s in surveys for _, m in s.seats if m.state in OUT_OF_USE}
         members, sound = set(), set()
         for found in surveys:
             seats = [(group, m, found.node(topology, m)) for group, m in found.seats]
@@ -145,6 +151,8 @@ class _Uses:
             return _Use(node, self._unknown(layer))
         if self.stacks.is_mapped(node) and not layer and content != "swap":
             return _Use(node, f"holds the volume {words(block.dm_name or node)}", sole=True)
+        if not (content or layer):
+            return self._raw_use(node, block)
         if (content in _NO_DATA and not layer) or _is_dispensable(block):
             return None
         if layer:
@@ -156,6 +164,20 @@ class _Uses:
         if _FILE_SYSTEM.fullmatch(content):
             return _Use(node, f"holds an unmounted {content} file system", sole=True, idle=True)
         return _Use(node, _SHUT.get(content, f"holds data of the type {content}"), idle=True)
+
+    def _raw_use(self, node: str, block: Block) -> _Use | None:
+        """A partition with no signature is spare room, unless something shows that it is not."""
+        bare = f"has a partition with no signature, {words(block.dm_name or node)},"
+        if _DISPENSABLE.match(block.purpose):
+            return None
+        if block.open:
+            return _Use(node, f"{bare} that a program is using")
+        if _FOR_RAW_DATA.match(block.purpose):
+            return _Use(node, f"{bare} whose type is one for data", idle=True)
+        # A member that has died or was wiped loses its signature, and keeps its count of writes.
+        if block.written > _MORE_THAN_A_WIPE and self.stacks.disk(node) not in self.dropped:
+            return _Use(node, f"{bare} that was written to since the host started")
+        return None
 
 
 def _owner(block: Block) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from collectors.layers.contract import EMPTY_SEAT, OUT_OF_USE, Drive, LayerOutput, LayerReader
+from collectors.layers.missed import with_missed_writes
 from collectors.layers.stacks import Stacks
 from collectors.layers.table import BY_NAME, Layer
 from collectors.records import COUNTER_LIMIT, Group, Member
@@ -118,6 +119,8 @@ def seat_disks(found: Survey, proof: HostProof, before: Sequence[Group]) -> Surv
                 leaving = member.leaving or disk_id in left
                 members[place] = replace(member, disk_id=disk_id, leaving=leaving)
         groups[index] = replace(group, members=tuple(members))
+        if found.layer and found.layer.forgets:
+            groups[index] = with_missed_writes(groups[index], earlier.get(group.name, ()))
     return replace(found, groups=groups)
 
 

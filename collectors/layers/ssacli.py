@@ -194,7 +194,9 @@ def _groups(
         said = states + [state for state, _ in volumes]
         name = f"{slot}/{title[1]}" + f"/{level}" * (len(by_level) > 1)
         state = worst(said, members, tolerates)
-        yield Group(name, level, state, tolerates, members, _damage(array))
+        alone = len(by_level) == len(volumes) == 1
+        wwn = volumes[0][1].facts().get("Unique Identifier", "") if alone else ""
+        yield Group(name, level, state, tolerates, members, _damage(array), volume=wwn)
 
 
 def _level(text: str) -> str:

@@ -13,6 +13,7 @@ from collectors.identity import is_serial
 from collectors.layers import listings
 from collectors.layers.contract import EMPTY_SEAT, Commands, Drive, LayerOutput, sudo
 from collectors.layers.levels import level_name, tolerances, worst
+from collectors.layers.storcli_volumes import VirtualDrive, virtual_drives
 from collectors.records import (
     COUNTER_LIMIT,
     Group,
@@ -53,6 +54,7 @@ _PROTOCOLS: dict[str, Protocol] = {"SATA": "ATA", "NVMe": "NVMe"}
 _MEDIA: dict[str, Medium] = {"HDD": "hdd", "SSD": "ssd"}
 _BAY = re.compile(r"([0-9]{1,5})?:([0-9]{1,5})")
 _MAX_SPANS = 256
+_HOLES = "its controller lists bad blocks that it could not repair"
 _NO_CONTROLLER = r"no controllers? found|controller \d+ not found"
 
 
@@ -60,6 +62,7 @@ def groups(output: LayerOutput, topology: Topology) -> list[Group] | None:
     """The groups in `/call show all J`."""
     replies = _replies(output.outputs[0])
     described = {drive.name: drive for drive in drives(output)}
+    shown, bad_blocks = (_by_controller(output.files.get(name, "")) for name in ("all", "bbmt"))
     found: list[Group] = []
     for reply in replies:
         data = get(reply, "Response Data")
@@ -69,7 +72,12 @@ def groups(output: LayerOutput, topology: Topology) -> list[Group] | None:
             return None
         if not items(data, "TOPOLOGY") and (items(data, "VD LIST") or get(data, "Virtual Drives")):
             return None
-        found += _groups(_controller(reply), data, described)
+        name = _controller(reply)
+        virtual = virtual_drives(shown.get(name), bad_blocks.get(name))
+        found += _groups(name, data, described, virtual)
+    if "unanswered" in output.files:
+        # They may have bad blocks.
+        found = [replace(g, state="unknown") if g.state == "optimal" else g for g in found]
     return [replace(group, handle=output.tool) for group in found] if replies else None
 
 
@@ -134,6 +142,7 @@ def _drive(name: str, position: Position, row: Any, details: dict[str, Any]) -> 
         "its controller reports a SMART alert" * alert,
         understood=_word(row) in (*_MEMBER_STATES, *_UNUSED),
         gauges=listings.gauges(words(details, "Drive Temperature") or str(heat), ""),
+        spun_down=words(row, "Sp") == "D",
     )
 
 
@@ -146,6 +155,10 @@ def _replies(output: str) -> list[Any]:
 
 def _controller(reply: Any) -> str:
     return "c" + re.sub(r"\D", "", str(get(reply, "Command Status", "Controller")))[:4]
+
+
+def _by_controller(output: str) -> dict[str, Any]:
+    return {_controller(reply): get(reply, "Response Data") for reply in _replies(output)}
 
 
 def _described(data: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -184,7 +197,9 @@ def _word(row: Any) -> str:
     return status if use in ("conf", "uconf") and status else use
 
 
-def _groups(controller: str, data: Any, described: Mapping[str, Drive]) -> Iterator[Group]:
+def _groups(
+    controller: str, data: Any, described: Mapping[str, Drive], virtual: Mapping[str, VirtualDrive]
+) -> Iterator[Group]:
     def member(row: Any, span: int = 0) -> Member:
         name = _name(controller, row)
         return _member(name, _word(row), span, described.get(name), busy == [row])
@@ -228,7 +243,16 @@ def _groups(controller: str, data: Any, described: Mapping[str, Drive]) -> Itera
         if any(tolerates):
             members += [spare for spare in spares if spare not in members]
         state = worst(states, members, tolerates)
-        yield Group(f"{controller}/dg{number}", level, state, tolerates, tuple(members))
+        own = [virtual.get(words(v, "DG/VD").partition("/")[2], VirtualDrive()) for v in volumes]
+        yield Group(
+            f"{controller}/dg{number}",
+            level,
+            state,
+            tolerates,
+            tuple(members),
+            _HOLES * any(v.has_holes for v in own),
+            volume=own[0].wwn if len(own) == 1 else "",
+        )
 
 
 def _span(row: Any) -> int | None:

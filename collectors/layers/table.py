@@ -26,6 +26,7 @@ class Layer:
 
     `levels` are those that only it has. `inner` means that the devices with its signs are hidden
     parts of one that it assembles. `needs` is what a host must have before its agent sends it.
+    One that `forgets` takes back a member that was away, and keeps no record of what it missed.
     """
 
     title: str
@@ -38,6 +39,7 @@ class Layer:
     levels: Mapping[str, int] = field(default_factory=dict, hash=False)
     inner: bool = False
     needs: str = ""
+    forgets: bool = False
 
 
 LAYERS = (
@@ -60,7 +62,7 @@ LAYERS = (
         needs="the ceph command and a key for it",
     ),
     Layer("LVM RAID", ("lvm",), lvm, signs=lvm.INNER, inner=True, needs="lvs and dmsetup"),
-    Layer("btrfs", ("btrfs",), btrfs, (btrfs.LABEL,), needs="btrfs-progs"),
+    Layer("btrfs", ("btrfs",), btrfs, (btrfs.LABEL,), needs="btrfs-progs", forgets=True),
     Layer("an LVM mirror", signs=r".*_mimage_\d"),
     Layer("bcachefs", labels=("bcachefs",)),
     Layer("DRBD", labels=("drbd",), signs=r"drbd\d"),

@@ -4,12 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from collectors.families import medium_of
 from collectors.identity import NO_MODEL
+from collectors.records import NO_VERIFY
 from collectors.remote import RemoteDisk, without_clones
 from collectors.smartctl import nvme
 from collectors.smartctl.report import Output, from_document
@@ -183,7 +184,11 @@ def _report(device: Scraped, version: list[int]) -> Output | None:
     document["smartctl"] = {"version": version}
     document["serial_number"] = serial_of(info)
     document["firmware_version"] = info.get("firmware_version") or info.get("scsi_revision")
-    return from_document(document)
+    report = from_document(document)
+    counted = report.attributes.keys() & {"read_uncorrected", "verify_uncorrected"}
+    if counted == {"read_uncorrected"}:
+        return replace(report, attributes={**report.attributes, NO_VERIFY: 1})
+    return report
 
 
 def _attributes(rows: Iterable[dict[str, Any]]) -> Document:

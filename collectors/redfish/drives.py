@@ -121,7 +121,9 @@ def _drive(name: str, body: Document, metrics: Document, host: str) -> ListedDri
         report = Output("read", "", identity, verdict, values.counters, values.attributes, flags)
     else:
         report = Output("unreadable", "it has no serial number", None, verdict, named=identity)
-    return ListedDrive(RemoteDisk(name, report, enclosure, slot, None, doubt, warning), state)
+    spent = _life_left(body, identity) == 0
+    disk = RemoteDisk(name, report, enclosure, slot, None, doubt, warning, spent)
+    return ListedDrive(disk, state)
 
 
 def _identity(body: Document) -> Identity:
@@ -229,6 +231,10 @@ def _rounded(value: Any) -> int | None:
     return round(value) if type(value) in (int, float) and math.isfinite(value) else None
 
 
+def _life_left(body: Document, identity: Identity) -> int | None:
+    return _rounded(body.get("PredictedMediaLifeLeftPercent")) if identity.medium == "ssd" else None
+
+
 def _counters(body: Document, metrics: Document, identity: Identity) -> Values:
     values, oem = Values(), get(body, "Oem")
     log = get(metrics, "NVMeSMART")
@@ -253,11 +259,9 @@ def _counters(body: Document, metrics: Document, identity: Identity) -> Values:
         values.count(name, _rounded(value))
     values.correct(nvme.unreported(values.counters))
     if identity.medium == "ssd":
-        left = _rounded(body.get("PredictedMediaLifeLeftPercent"))
-        # Boot cards give 0 for a life that they do not know. A drive that is spent is not OK.
-        if left is not None and (
-            left or words(body, "Status", "Health") in ("Warning", "Critical")
-        ):
+        left, health = _life_left(body, identity), words(body, "Status", "Health")
+        # Boot cards give 0 for a life that they do not know, and are healthy.
+        if left is not None and (left or health in ("Warning", "Critical")):
             values.count("wear_percent", 100 - left if 0 <= left <= 100 else -1)
         values.count("wear_percent", _rounded(body.get("SSDEnduranceUtilizationPercentage")))
         values.count("wear_percent", _rounded(get(oem, "Supermicro", "PercentageDriveLifeUsed")))

@@ -149,7 +149,8 @@ def _group(
         if drive.state == "spare":
             address = drive.disk.address
             members.setdefault(address, Member(address, "spare"))
-    return Group(name, level, state, tolerates, tuple(members.values()))
+    group = Group(name, level, state, tolerates, tuple(members.values()))
+    return replace(group, lone=group.is_one_disk)
 
 
 def _members(seats: Sequence[str], drives: Drives) -> Iterator[Member]:

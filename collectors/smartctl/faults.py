@@ -15,6 +15,18 @@ _DISK = re.compile(
     r"|test unit ready|(?:inquiry|identify|identity)\b.{0,30}\bfailed|short inquiry",
     re.I,
 )
+# The SCSI sense codes of a sound disk that is not ready.
+_RESTING: dict[tuple[str, ...], str] = {
+    ("4", "2"): "it was stopped by command",
+    ("4", "4"): "it is being formatted",
+    ("4", "11"): "it is waiting for its enclosure to let it spin up",
+    ("4", "1b"): "it is being erased",
+}
+
+
+def resting(sense: tuple[str, ...]) -> str | None:
+    """Why a disk is not ready, if its additional sense code and qualifier show no fault."""
+    return _RESTING.get(sense)
 
 
 def is_disk_fault(detail: str) -> bool:

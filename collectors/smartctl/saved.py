@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ import webencodings
 from collectors.errors import InputError
 from collectors.smartctl.report import JSON_START, Output, parse
 from collectors.smartctl.values import whole, words
-from collectors.zones import seconds_east
+from collectors.zones import Zones
 
 MAX_FILE_BYTES = 16 << 20
 _MAX_REPORTS = 4096
@@ -70,16 +70,17 @@ def _text_parts(content: str) -> Iterator[str]:
         yield from (part[a:b] for a, b in pairwise([0, *inner, len(part)]))
 
 
-def taken_at(local_time: Any) -> tuple[int, bool] | None:
-    """When a report says that it was made, and whether its time zone is known."""
+def taken_at(local_time: Any, zones: Zones, saved_at: int) -> int | None:
+    """When a report says that it was made."""
     if seconds := whole(local_time, "time_t"):
-        return seconds, True
+        return seconds
     match = _ASCTIME.match(words(local_time, "asctime"))
     if match is None:
         return None
     try:
-        clock = datetime.strptime(match[1], "%b %d %H:%M:%S %Y").replace(tzinfo=UTC)
+        made = datetime.strptime(match[1], "%b %d %H:%M:%S %Y").replace(
+            tzinfo=zones.named(match[2])
+        )
     except ValueError:
         return None
-    east = seconds_east(match[2])
-    return int(clock.timestamp()) - (east or 0), east is not None
+    return zones.seconds(made, saved_at)

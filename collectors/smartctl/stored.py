@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from collectors.decode import corrections
-from collectors.records import FAILED, Identity
+from collectors.records import COUNTER_LIMIT, FAILED, NO_VERIFY, Identity
 from collectors.smartctl import nvme, sas
 from collectors.smartctl.report import Output, parse
 
@@ -65,6 +65,7 @@ class Mender:
         counted = [t for t in turns if t["reallocated"] and t["origin"] in _FROM_SMARTCTL]
         self.days = [turn["day"] for turn in counted]
         self.entry_sizes = _entry_sizes(counted, parsed) if identity.protocol == "SAS" else []
+        self.verify_errors = _verify_errors(turns) if identity.protocol == "SAS" else {}
 
     def changes(self, reading: StoredReading) -> dict[str, int | None]:
         """The fields that differ from what is stored."""
@@ -104,6 +105,12 @@ class Mender:
             found["reallocated"] = reading["reallocated"] // self.entry_sizes[turn]
         if reading["verdict"] == FAILED and type(said := attributes.get("health_message")) is str:
             found["verdict"] = sas.verdict_of(said, reading)
+        if self.verify_errors and _lacks_verify(attributes):
+            # Taken as the first full count after it, or else the last before, so that none is new.
+            later = (day for day in self.verify_errors if day >= reading["day"])
+            counts = [attributes.get(f"{way}_uncorrected") for way in ("read", "write")]
+            counts.append(self.verify_errors[next(later, max(self.verify_errors))])
+            found["uncorrectable"] = min(sum(map(_count, counts)), COUNTER_LIMIT - 1)
         return found
 
     def _nvme(self, reading: StoredReading, _: object) -> dict[str, int | None]:
@@ -111,6 +118,25 @@ class Mender:
         if reading["verdict"] == FAILED and (reading["critical_warning"] or 0) & nvme.UNRELIABLE:
             found["verdict"] = nvme.verdict_of(reading["critical_warning"], reading)
         return found
+
+
+def _count(kept: Any) -> int:
+    return max(kept, 0) if type(kept) is int else 0
+
+
+def _lacks_verify(attributes: Mapping[str, Any]) -> bool:
+    """On the day of a handover, smartctl's own values are merged over the exporter's."""
+    return NO_VERIFY in attributes and not attributes.keys() & {"exit_status", "verify_uncorrected"}
+
+
+def _verify_errors(turns: Sequence[StoredReading]) -> dict[int, int]:
+    """By day, from the readings that count them. smartctl leaves out a count of none."""
+    kept = ((turn["day"], orjson.loads(turn["attributes"] or "{}")) for turn in turns)
+    return {
+        day: _count(attributes.get("verify_uncorrected"))
+        for day, attributes in kept
+        if "read_uncorrected" in attributes and not _lacks_verify(attributes)
+    }
 
 
 def _is_attribute(key: str, kept: Any) -> bool:

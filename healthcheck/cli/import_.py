@@ -1,7 +1,8 @@
 import re
-from datetime import date
+from datetime import UTC, date, tzinfo
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -15,11 +16,25 @@ _DEFAULT_DAYS = 90
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
+def _zone(ctx: click.Context, param: click.Parameter, name: str | None) -> tzinfo | None:
+    try:
+        return ZoneInfo(name) if name else None
+    except (KeyError, ValueError, OSError):
+        raise click.BadParameter(f"{name!r} is not a zone's name, such as Asia/Tokyo") from None
+
+
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--array", help="The array that these disks belong to.")
 @column_option
 @date_order_option
+@click.option(
+    "--time-zone",
+    "zone",
+    callback=_zone,
+    help="The zone of times that name none, such as Asia/Tokyo. Default: the furthest east of "
+    "UTC, this machine's zone and `schedule.timezone`.",
+)
 @click.option(
     "--from", "first", type=Day(), help="Prometheus: the first day. Default: 90 before --to."
 )
@@ -36,6 +51,7 @@ def command(
     array: str | None,
     renames: dict[str, str],
     date_order: Any,
+    zone: tzinfo | None,
     first: date | None,
     last: date | None,
     **access: Any,
@@ -62,7 +78,7 @@ def command(
             request = RangeQuery(url, first_day, last_day, array, **access)
             tally = import_range(store, home.settings, request, advance)
         else:
-            options = Options(array, date_order, renames)
+            options = Options(array, date_order, renames, lambda: [zone] if zone else _zones(home))
             tally = import_paths(store, list(map(Path, paths)), options, advance)
     summary = f"Imported {tally.readings:,} readings of {len(tally.disk_ids):,} disks"
     if tally.days:
@@ -74,6 +90,15 @@ def command(
     for note in tally.notes:
         warn(note)
     finish(tally.problems, anything_kept=tally.readings > 0)
+
+
+def _zones(home: Home) -> list[tzinfo]:
+    from dateutil.tz import tzlocal
+
+    zones: list[tzinfo] = [UTC, tzlocal()]
+    if home.config_file.exists():
+        zones.append(ZoneInfo(home.settings.schedule.timezone))
+    return zones
 
 
 def _server(paths: tuple[str, ...]) -> str | None:

@@ -151,6 +151,8 @@ def _note_unreached(sighting: Sighting, drive: Drive, disk_id: int | None) -> No
         name = drive.identity.serial or "a drive with no serial"
         why = f"its controller lists {name} as {drive.state}, and smartctl cannot reach it"
         probe = Probe(probe.address if probe else drive.name, None, "unreadable", why)
+    elif drive.spun_down and drive.understood and probe.outcome == "unreadable":
+        probe = probe._replace(outcome="asleep", detail="its controller has spun it down")
     # The controller's serial outranks the memory of what was at that address.
     sighting.add_probe(probe._replace(disk_id=disk_id), [drive.position])
 

@@ -15,12 +15,21 @@ import pyarrow.parquet as pq
 
 from collectors.columns import batches
 from collectors.errors import HealthcheckError, InputError
-from collectors.records import Medium, Origin, Place, Protocol
+from collectors.records import Identity, Medium, Origin, Place, Protocol
 from collectors.sources import Source
 from healthcheck import clock
 from healthcheck.ingest.history import Ids, store_table
 from healthcheck.ingest.tally import Tally
-from healthcheck.store import events, export, facts, firmware, followups, inventory, redecode
+from healthcheck.store import (
+    events,
+    export,
+    facts,
+    firmware,
+    followups,
+    hearsay,
+    inventory,
+    redecode,
+)
 from healthcheck.store.database import Store
 from healthcheck.store.disks import identify_all, locate
 from healthcheck.store.events import Event, Kind
@@ -54,13 +63,14 @@ _ESSENTIAL = {
     "readings": {"date", "at", "serial", "model", "protocol", "origin", "simulated"},
     "events": {"date", "serial", "model", "protocol", "kind", "source", "voided_at"},
     "inventory": {"serial_key", "date"},
-    "firmware": set(_COLUMNS["firmware"]),
+    "firmware": {"serial", "model", "protocol", "ran", "first_at", "last_at"},
     "followups": {"date", "serial", "model", "protocol", "topic", "result", "actor", "recorded_at"},
 }
 _NEVER_BLANK = {"date", "at", "serial", "serial_key", "model", "actor", "recorded_at", *_STINT}
 _ALLOWED = {
     "protocol": get_args(Protocol),
     "medium": (*get_args(Medium), None),
+    "second_hand": (export.SERIAL_ONLY, export.SERIAL_AND_MODEL, None),
     "origin": get_args(Origin),
     "verdict": (0, 1, None),
     "kind": get_args(Kind),
@@ -189,7 +199,7 @@ class _Writer:
 
     def __init__(self, store: Store, tally: Tally) -> None:
         self.store, self.tally = store, tally
-        self.disks = Ids(lambda keys: identify_all(store, _identities(keys)))
+        self.disks = Ids(partial(_disk_ids, store))
         self.places = Ids(lambda keys: [locate(store, Place(*_parts(PLACE, k))) for k in keys])
 
     def readings(self, table: pa.Table) -> None:
@@ -239,6 +249,13 @@ def _parts(names: Sequence[str], key: str) -> list[Any]:
     return [(text if name in _TEXT else int(text)) if text else None for name, text in parts]
 
 
-def _identities(keys: Sequence[str]) -> dict[str, Sequence[Any]]:
-    rows = (_parts(IDENTITY, key) for key in keys)
-    return dict(zip(IDENTITY, zip(*rows, strict=True), strict=True))
+def _disk_ids(store: Store, keys: Sequence[str]) -> list[int]:
+    rows = {key: _parts(IDENTITY, key) for key in keys}
+    own = {key: said for key, (*said, second_hand) in rows.items() if not second_hand}
+    columns = {name: [said[n] for said in own.values()] for n, name in enumerate(IDENTITY[:-1])}
+    ids = dict(zip(own, identify_all(store, columns), strict=True))
+    for key, (*said, second_hand) in rows.items():
+        if second_hand:
+            lax = second_hand == export.SERIAL_ONLY
+            ids[key], _ = hearsay.resolve(store, Identity(*said), 0, any_model=lax)
+    return [ids[key] for key in keys]

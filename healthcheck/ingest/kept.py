@@ -15,6 +15,7 @@ from healthcheck.store import disks
 
 def read_attrlog(readers: Readers, source: Source) -> Iterator[Step]:
     past, array = readers.past, readers.options.array
+    zones = readers.zones
     said, data = attrlog.identity_of(source.name), source.read(attrlog.MAX_FILE_BYTES)
     problem = partial(past.tally.problem, source.name)
 
@@ -23,7 +24,8 @@ def read_attrlog(readers: Readers, source: Source) -> Iterator[Step]:
         disk_id, own = past.resolve(said)
         disk = replace(own, protocol=said.protocol, medium=own.medium or said.medium)
         for day in attrlog.read_log(data, disk, problem):
-            past.add(source.name, disk_id, array, day.at, day.verdict, day.values, day.peaks)
+            at = zones.seconds(day.time, source.modified)
+            past.add(source.name, disk_id, array, at, day.verdict, day.values, day.peaks)
 
     ends = data[:HEAD_BYTES], data[-HEAD_BYTES:]
     days = (day for end in ends for day in attrlog.read_log(end, said, lambda _: None))
@@ -42,7 +44,7 @@ def read_ceph(readers: Readers, source: Source) -> Iterator[Step]:
     dated = []
     for key, filed, report in ceph_metrics.read_metrics(source.read(ceph_metrics.MAX_FILE_BYTES)):
         if report.identity:
-            at = filed or (taken_at(report.local_time) or (source.modified,))[0]
+            at = filed or taken_at(report.local_time, readers.zones, source.modified)
             dated.append((at, report.identity, report))
         elif report.outcome in ("volume", "asleep"):
             past.tally.note(source.name, f"{key}: {report.outcome}: {report.detail}")
@@ -52,9 +54,9 @@ def read_ceph(readers: Readers, source: Source) -> Iterator[Step]:
     def write() -> None:
         with past.store.write():
             for at, identity, report in dated:
-                if past.is_believable(source.name, at):
-                    disk_id = disks.identify(past.store, identity, at)
-                    past.add(source.name, disk_id, array, at, report.verdict, report)
+                if past.is_believable(source.name, at or source.modified):
+                    disk_id = disks.identify(past.store, identity, at or source.modified)
+                    past.add_report(source.name, disk_id, array, report, at, source.modified)
 
     yield 1, write
 
@@ -67,6 +69,6 @@ def read_scrape(readers: Readers, source: Source) -> Iterator[Step]:
 
     def write() -> None:
         for disk in found:
-            past.add_report(source.name, disk, disk.taken or source.modified, array)
+            past.add_device(source.name, disk, array, source.modified)
 
     yield 1, write

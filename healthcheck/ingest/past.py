@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from collectors.records import Identity, Place
+from collectors.records import NO_VERIFY, UNDATED, Identity, Place
 from collectors.remote import RemoteDisk
 from collectors.smartctl.report import Output
 from collectors.smartctl.values import Values
+from collectors.zones import FURTHEST_EAST
 from healthcheck import clock
 from healthcheck.clock import DAY
-from healthcheck.ingest.saved import EARLIEST, FURTHEST_EAST
+from healthcheck.ingest.saved import EARLIEST
 from healthcheck.ingest.tally import Tally
-from healthcheck.store import disks, hearsay, latest
+from healthcheck.ingest.undated import date_by_hours
+from healthcheck.store import disks, hearsay, latest, redecode
 from healthcheck.store.database import Store
 from healthcheck.store.merge import Row, to_json
 from healthcheck.store.readings import add_rows
@@ -31,6 +33,7 @@ class PastWriter:
         self.rows: dict[int, list[Row]] = defaultdict(list)
         self.arrays: dict[int, str | None] = {}
         self.known: dict[Identity, tuple[int, Identity]] = {}
+        self.partial: set[int] = set()
         self.size = self.passed_over = 0
 
     def resolve(self, said: Identity) -> tuple[int, Identity]:
@@ -40,13 +43,33 @@ class PastWriter:
                 self.known[said] = hearsay.resolve(self.store, replace(said, firmware=None), 0)
         return self.known[said]
 
-    def add_report(self, name: str, disk: RemoteDisk, at: int, array: str | None) -> None:
+    def add_device(self, name: str, disk: RemoteDisk, array: str | None, saved_at: int = 0) -> None:
         """One device of an exporter, in a file or from a server of this name."""
         report = disk.report
         if report.identity:
-            self.add(name, self.resolve(report.identity)[0], array, at, report.verdict, report)
+            disk_id = self.resolve(report.identity)[0]
+            self.add_report(name, disk_id, array, report, disk.taken, saved_at)
         elif report.outcome == "unreadable":
             self.tally.problem(name, f"{disk.address}: {report.detail}")
+
+    def add_report(
+        self,
+        name: str,
+        disk_id: int,
+        array: str | None,
+        report: Output,
+        at: int | None,
+        saved_at: int,
+    ) -> None:
+        """With no time `at`, it is dated by when its file was saved."""
+        if not at:
+            if disk_id in self.rows:
+                self.flush()
+            at, sure = date_by_hours(self.store, disk_id, report.counters, saved_at)
+            report = report if sure else replace(report, flags=(*report.flags, UNDATED))
+        if NO_VERIFY in report.attributes:
+            self.partial.add(disk_id)
+        self.add(name, disk_id, array, at, report.verdict, report)
 
     def is_believable(self, name: str, at: int) -> bool:
         """A time that is not is named as a problem."""
@@ -101,11 +124,13 @@ class PastWriter:
                         row["place_id"] = place_id
                         kept.append(row)
             add_rows(store, kept)
+            redecode.await_report(store, self.partial)
         self.passed_over += self.size - len(kept)
         self.tally.readings += len(kept)
         self.tally.disk_ids.update(row["disk_id"] for row in kept)
         self.tally.days.update(row["at"] // DAY for row in kept)
         self.rows.clear()
+        self.partial.clear()
         self.size = 0
 
     def close(self) -> None:

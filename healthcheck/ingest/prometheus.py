@@ -55,7 +55,7 @@ def import_range(
         for done, instance, array, disks in one_ahead(_read(settings, request, tally)):
             with store.write():
                 for disk in disks:
-                    writer.add_report(words(instance), disk, disk.taken or 0, array)
+                    writer.add_device(words(instance), disk, array)
             anything = True
             advance(done, 1)
         if not anything and not tally.problems:

@@ -13,6 +13,7 @@ from collectors.errors import InputError
 from collectors.headers import NO_HEADER, Header, find_header, ignoring
 from collectors.records import Reading
 from collectors.sources import Source
+from collectors.zones import Zones
 from healthcheck import clock
 from healthcheck.ingest.past import PastWriter
 from healthcheck.ingest.refusals import Refusal
@@ -51,6 +52,10 @@ class Readers:
 
         return HistoryWriter(self.store, self.options.array, self.tally)
 
+    @cached_property
+    def zones(self) -> Zones:
+        return Zones(self.options.zones())
+
     def remainder(self) -> Iterator[Callable[[], None]]:
         """The writes of what is left after the last file."""
         if self.reports:
@@ -73,7 +78,7 @@ class Readers:
         yield self._closed(source)
 
     def report(self, source: Source) -> Iterator[Step]:
-        self.reports += read_saved(source, self.options.array, self.tally)
+        self.reports += read_saved(source, self.options.array, self.zones, self.tally)
         if len(self.reports) >= _REPORTS_PER_WRITE:
             yield 1, self._take_reports()
 
@@ -143,7 +148,7 @@ class Readers:
 
         faults: list[str] = []
         with self.as_delivery(source):
-            table = ClosedTable(source, self.options.array, self.options.date_order)
+            table = ClosedTable(source, self.options.array, self.options.date_order, self.zones)
         with self.as_delivery(source, table):
             note = partial(self.tally.note, source.name)
             entries = table.entries(clock.now() + clock.SKEW, faults.append, note)

@@ -1,12 +1,13 @@
 """Stores what Redfish or Prometheus said of an array's hosts, as a poll of each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from collectors.counters import WEAR
 from collectors.identity import NO_MODEL, placeholder
 from collectors.layers import LOCAL_USE
-from collectors.records import FAILED, Group, Identity, Member, Place, Reading
+from collectors.records import FAILED, NO_VERIFY, Group, Identity, Member, Place, Reading
 from collectors.remote import RemoteDisk, RemoteHost, RemoteReply
 from healthcheck.clock import DAY
 from healthcheck.config.arrays import ArraySettings
@@ -21,14 +22,16 @@ from healthcheck.store import (
     latest,
     polls,
     raid,
+    redecode,
     remote_paths,
     retirements,
 )
 from healthcheck.store.database import Store
 from healthcheck.store.polls import Poll, Probe
-from healthcheck.store.readings import add_readings
+from healthcheck.store.readings import add_readings, highest
 from healthcheck.store.remote_paths import RemotePath
 
+_NEARLY_SPENT = 80
 _UNSEEN_USE = "may be used by its host in ways that its controller cannot see"
 
 
@@ -103,11 +106,12 @@ class _HostPoll:
                 self._second_opinion(disk, held[disk_id])
                 continue
             if identity := self.named.get(disk.address):
-                values = report.verdict, report.counters, report.attributes, report.flags
+                values = report.verdict, self._counters(disk), report.attributes, report.flags
                 readings.append(Reading(identity, place, disk.taken or self.at, *values))
             if trouble:
                 probes.append(Probe(disk.address, disk_id, *trouble, place if bay[1] else None))
-        add_readings(store, readings)
+        stored = zip(add_readings(store, readings), readings, strict=True)
+        redecode.await_report(store, [i for i, r in stored if NO_VERIFY in r.attributes])
         remote_paths.save(store, self.array.name, paths)
         if host.disks or host.outcome == "ok":
             conflicts.replace(store, *key, self.disputes)
@@ -176,10 +180,18 @@ class _HostPoll:
         )
         return dict(sure)
 
+    def _counters(self, disk: RemoteDisk) -> Mapping[str, int]:
+        """No life left is believed of an SSD that was seen to count down to it."""
+        counters = disk.report.counters
+        if disk.no_life_left and WEAR not in counters:
+            worn = highest(self.store, self.ids[disk.address], WEAR)
+            return {**counters, WEAR: 100} if worn >= _NEARLY_SPENT else counters
+        return counters
+
     def _second_opinion(self, disk: RemoteDisk, last: latest.Latest) -> None:
         """A controller can fail a disk that its host still reads, or can no longer reach."""
         # A processor calls a disk failed for being at the end of its rated life.
-        worn = (last.counter("wear_percent") or 0) >= 100
+        worn = (last.counter(WEAR) or 0) >= 100
         failed = disk.report.verdict == FAILED and last.verdict != FAILED and not worn
         if failed and self.array.transport == "redfish":
             events.observe_failure(self.store, last.id, self.at // DAY, "raid", self.at)

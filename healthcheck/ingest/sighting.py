@@ -8,6 +8,7 @@ from collectors.agent import NOTHING_THERE, address
 from collectors.capture import Capture, Device
 from collectors.identity import serial_key
 from collectors.layers.members import HostProof, Survey, survey
+from collectors.layers.passed_on import lone_volumes
 from collectors.layers.stacks import Stacks
 from collectors.records import Identity
 from collectors.topology import Position
@@ -66,9 +67,20 @@ class Sighting:
         shared = f"is also attached to array {self.array}, which may be using it"
         return dict.fromkeys(twins, _TWIN) | dict.fromkeys(self.witnessed, shared)
 
+    def by_volume(self) -> dict[str, int]:
+        """The block devices that are a controller's volume of one disk, each with that disk."""
+        drives = {f"naa.{wwn}": drive for wwn, drive in lone_volumes(self.surveys)}
+        return {
+            node: self.by_drive[drive]
+            for device in self.capture.devices
+            if (drive := drives.get(device.mark.partition(" ")[0])) and drive in self.by_drive
+            for node in device.nodes
+            if node not in self.capture.topology.changed
+        }
+
     def proof(self) -> HostProof:
         topology = self.capture.topology
-        by_node = {
+        by_node = self.by_volume() | {
             node: disk_id
             for disk_id, device in self.devices
             for node in device.nodes

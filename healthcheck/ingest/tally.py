@@ -1,8 +1,9 @@
 """What an import kept, and what it skipped."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 
 from collectors.cells import DateOrder
 
@@ -11,9 +12,12 @@ _NAMED_PER_FILE = 20
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """`zones` gives those in which a time may be meant. It is called only for a file with times."""
+
     array: str | None = None
     date_order: DateOrder | None = None
     renames: Mapping[str, str] = field(default_factory=dict)
+    zones: Callable[[], Sequence[tzinfo]] = lambda: [UTC]
 
 
 @dataclass(slots=True)

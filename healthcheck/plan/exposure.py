@@ -54,7 +54,8 @@ def exposures(
         members = (m for part in fleet.groups.whole(view) for m in part.group.seated)
         seats = [(m, fleet.disks.get(m.disk_id or -1)) for m in members]
         known = [disk for _, disk in seats if disk]
-        if not view.is_raid or (known and all(disk.state == "retired" for disk in known)):
+        retired = known and all(disk.state == "retired" for disk in known)
+        if not view.is_raid or group.lone or retired:
             continue
         exposure = _measure(view, seats, fleet, risks)
         limit = EXPOSED_CHANCE if any(group.tolerates) else _EXPOSED_CHANCE_UNPROTECTED

@@ -86,12 +86,15 @@ class Clearance:
     def alone(self, disk: Disk) -> Safety:
         """The worst answer among its groups, as if no other disk were listed."""
         seats = self.fleet.groups.of(disk)
+        deciding = seats
+        if any(view.group.passed_on and not view.doubt for view, _ in seats):
+            deciding = [(view, member) for view, member in seats if not view.group.lone]
         answers = [
             *self._holds(disk),
             *(Safety("unchecked", doubt) for doubt in self._doubts(disk, seats)),
-            *(self._in_group(view, member, disk) for view, member in seats),
+            *(self._in_group(view, member, disk) for view, member in deciding),
         ]
-        if not seats:
+        if not deciding:
             answers.append(_without_group(disk))
         worst = max(answers, key=lambda a: (_SEVERITY[a.answer], -(a.observed_at or 0)))
         for hold in self.fleet.holds:
@@ -147,6 +150,9 @@ class Clearance:
             answer: Answer = "wait" if group.tolerates else "unchecked"
             remedy = "move its data first" if group.tolerates else "ask that layer's own tools"
             return Safety(answer, f"It {group.note}: {remedy}.")
+        if group.lone:
+            why = f"{view} is this disk alone, and whether its host has another copy is unknown."
+            return Safety("unchecked", why)
         if group.tolerates and not any(group.tolerates) and me.state != "spare":
             return Safety("wait", f"{view} has no redundancy: move or restore its data first.")
         if view.doubt:
@@ -206,8 +212,10 @@ class Clearance:
             return f"{view} lists {untraced[0]}, which leads to no known disk and may be gone."
         if group.damage:
             return f"{view} has damaged data ({group.damage}): repair that first."
+        if behind := [disk.last.serial for disk in self._disks([m for m in others if m.behind])]:
+            return f"{series(behind)} missed writes while away from {view}: scrub it first."
         # A layer also calls a group degraded for a member that it distrusts and still uses.
-        if group.state == "degraded" and not me.warning:
+        if group.state == "degraded" and not (me.warning or me.behind):
             culprits = [why_lost(member, self.fleet.disks) for member in others if member.warning]
             cause = series(list(filter(None, culprits))) or "let it recover first"
             return f"{view} is degraded: {cause}."
@@ -218,7 +226,8 @@ class Clearance:
 
         def serves(member: Member) -> bool:
             disk = self.fleet.disks.get(member.disk_id or -1)
-            return member.state == "active" and not (disk and disk.trouble not in (None, "asleep"))
+            readable = not disk or disk.trouble in (None, "asleep")
+            return member.state == "active" and readable and not member.behind
 
         for span, tolerates in enumerate(view.group.tolerates):
             members = [m for m in others if m.span == span]
@@ -235,12 +244,12 @@ class Clearance:
         return Safety("safe", f"{view} has already stopped using it.", view.at)
 
     def _still_in_use(self, view: GroupView, me: Member, others: Sequence[Member]) -> Safety:
-        disks, margins = self.fleet.disks, []
+        margins = []
         for span, tolerates in enumerate(view.group.tolerates):
             # Two partitions of one disk leave together.
             mine = [m for m in (me, *others) if m.span == span and m.disk_id == me.disk_id]
             rest = (m for m in others if m.span == span and m.disk_id != me.disk_id)
-            lost = list(filter(None, (why_lost(member, disks) for member in rest)))
+            lost = list(filter(None, map(self._why_lost, rest)))
             if len(mine) + len(lost) > tolerates:
                 cause = series(lost[:3]) or "it holds data that no other member has"
                 remedy = f"Copy it to {self._copy_target(view)} while it is in place."
@@ -252,6 +261,17 @@ class Clearance:
             f"{view} keeps its data without it, {margin if min(margins) else 'but has no margin'}."
         )
         return Safety("safe", why, view.at)
+
+    def _why_lost(self, member: Member) -> str | None:
+        """What a controller holds against a disk that it passes on counts in the host's groups."""
+        disks = self.fleet.disks
+        reasons = [why_lost(member, disks)]
+        for disk in self._disks([member]):
+            for view, seat in self.fleet.groups.of(disk):
+                if view.group.passed_on:
+                    damaged = view.group.damage and f"{disk.last.serial} has damaged data"
+                    reasons += [why_lost(seat, disks), damaged]
+        return next(filter(None, reasons), None)
 
     def _copy_target(self, view: GroupView) -> str:
         sound = any(map(self.is_sound_spare, view.group.members))

@@ -96,7 +96,10 @@ class _Sheet:
         yield self.fit()
 
     def fit(self) -> Step:
-        return Step("fit", f"Put the new disk in the same slot: {to_bring(self.disk)}.")
+        text = f"Put the new disk in the same slot: {to_bring(self.disk)}."
+        if any(view.group.passed_on for view, _ in self.clearance.fleet.groups.of(self.disk)):
+            text += " Make it a RAID 0 volume of its own on the controller, as the old one was."
+        return Step("fit", text)
 
     def add(self, new: Disk | None = None) -> Iterator[Step]:
         for step in self._on_hosts("replace", "On {host}, give its place to the new disk."):

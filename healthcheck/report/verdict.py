@@ -77,6 +77,8 @@ def _doubts(coverage: Coverage, unjudged: int) -> list[str]:
     if not coverage.enough(coverage.fresh):
         fresh = share(coverage.fresh, coverage.expected)
         doubts.append(f"only {fresh} of disks were read in the last {coverage.stale_hours} hours")
+    elif not coverage.enough(coverage.fresh - (undated := sum(a.undated for a in heard))):
+        doubts.append(f"{count(undated, 'disk is', 'disks are')} known only from undated files")
     elif not coverage.enough(coverage.current):
         current = share(coverage.current, coverage.expected)
         doubts.append(f"only {current} of disks were read at the latest attempt")

@@ -18,7 +18,7 @@ class ArrayCoverage:
 
     `fresh` disks were read lately, and `current` ones by the latest attempt. `hidden` counts the
     volumes behind which no disk can be seen. `unread_layers` and `unclear_groups` are RAID state
-    that a host which answers did not give.
+    that a host which answers did not give. `undated` disks are fresh only by the date of a file.
     """
 
     name: str
@@ -33,6 +33,7 @@ class ArrayCoverage:
     failing_hosts: tuple[Host, ...]
     unread_layers: tuple[tuple[Host, str], ...]
     unclear_groups: tuple[GroupView, ...]
+    undated: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,4 +143,5 @@ def _of_array(
             if host.answering
         ),
         unclear_groups=tuple(unclear),
+        undated=sum(disk.fresh and disk.last.undated for disk in disks),
     )

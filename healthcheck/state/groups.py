@@ -125,7 +125,8 @@ class Groups:
             view.at >= old.at and (view.host != old.host or view.group.name not in others)
             for view in self._taken_over(old)
         )
-        return serving and old.group.level != "cache" and not reused
+        dispensable = old.group.level == "cache" or old.group.passed_on
+        return serving and not dispensable and not reused
 
     def of(self, disk: Disk) -> list[Seat]:
         return self._seats.get(disk.last.id, [])

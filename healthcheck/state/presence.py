@@ -43,7 +43,7 @@ def as_last_seen(
         elif host and last.seen_at > at:
             trouble = "mute"
         fresh = at > fresh_after and trouble != "absent"
-        vouched = host is None or host.answering or at == host.at
+        vouched = (host.answering or at == host.at) if host else not last.undated
         state: State = "working" if fresh else "stale"
         if trouble == "absent" or (not fresh and trouble not in (None, "asleep", "mute")):
             state = "missing"

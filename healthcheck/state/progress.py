@@ -136,6 +136,8 @@ class _Follower:
     def swap(self, hold: Hold, held: bool) -> Swap:
         disk = self.disks[hold.disk_id]
         before = [GroupView(*seen) for seen in checks.held_groups(self.store, hold)]
+        # A volume that is only this disk is not rebuilt: it goes with it.
+        before = [view for view in before if not view.group.passed_on]
         left_at = self._left_at(disk, hold)
         pairs = [(view, now) for view in before if (now := self._as_last_seen(view))]
         newcomer = None

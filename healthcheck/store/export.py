@@ -7,7 +7,11 @@ from collectors.records import Identity, Place
 from healthcheck.store.database import Store
 from healthcheck.store.readings import FIELDS
 
-IDENTITY = tuple(field.name for field in fields(Identity))
+_OWN = tuple(field.name for field in fields(Identity))
+# `second_hand` is set for a disk that has never given its own name. It says which parts of the
+# name that another source gave can be relied on.
+IDENTITY = (*_OWN, "second_hand")
+SERIAL_ONLY, SERIAL_AND_MODEL = "serial", "serial and model"
 PLACE = tuple(field.name for field in fields(Place))
 READING = (*FIELDS, "attributes")
 
@@ -18,7 +22,12 @@ def days(store: Store) -> list[int]:
 
 def identities(store: Store) -> list[Any]:
     """(id, *IDENTITY)"""
-    return store.rows(f"SELECT id, {', '.join(IDENTITY)} FROM disks")
+    return store.rows(
+        f"""SELECT id, {", ".join(_OWN)}, CASE any_model WHEN 1 THEN ? WHEN 0 THEN ? END
+            FROM disks LEFT JOIN provisional_disks ON disk_id = id""",
+        SERIAL_ONLY,
+        SERIAL_AND_MODEL,
+    )
 
 
 def places(store: Store) -> list[Any]:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from collectors.counters import COUNTERS, HEALTH, SHOWN
-from collectors.records import Medium, Origin, Protocol
+from collectors.records import UNDATED, Medium, Origin, Protocol
 from healthcheck.clock import DAY
 from healthcheck.store.database import AMONG, Store, among
 
@@ -19,7 +19,8 @@ _SHOWN_VALUES = itemgetter(*(_LOADED[name] for name in SHOWN))
 class Latest(NamedTuple):
     """A disk and its last reading. `at` is None if it has never given a value.
 
-    `seen_at` is when it last answered at all, if only with its name.
+    `seen_at` is when it last answered at all, if only with its name. It is `undated` if nothing
+    but a file's date says when the reading is from.
     """
 
     id: int
@@ -45,6 +46,7 @@ class Latest(NamedTuple):
     slot_source: str | None
     verdict: int | None
     temperature_peak: int | None
+    undated: bool
     values: Sequence[int | None]
 
     def counter(self, name: str) -> int | None:
@@ -70,6 +72,7 @@ _COLUMNS = {
     "at": f"iif({_HAS_DATA}, at, NULL)",
     "seen_at": f"""iif(r.day = min(d.last_day, ?1 / {DAY}), at,
         (SELECT at FROM readings WHERE disk_id = d.id AND day = {_last_day("true")}))""",
+    "undated": f"flags NOT NULL AND origin = 'report' AND instr(flags, '{UNDATED}') > 0",
     "first_at": f"iif(first_at / {DAY} = first_day, first_at, first_day * {DAY})",
     "values": f"json_array({', '.join(_LOADED)})",
 }

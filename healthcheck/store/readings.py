@@ -83,6 +83,11 @@ def add_days(
         _extend_lives(store, touched)
 
 
+def highest(store: Store, disk_id: int, counter: str) -> int:
+    """The most that one of a disk's HEALTH counters has ever been, or 0."""
+    return store.value(f"SELECT max({counter}) FROM changes WHERE disk_id = ?", disk_id) or 0
+
+
 def _write_day(store: Store, day: int, columns: Columns) -> None:
     disk_ids = columns["disk_id"]
     insert(store, "readings", {name: columns[name] for name in FIELDS if name in columns}, day=day)

@@ -28,7 +28,7 @@ _DUE = f"SELECT disk_id FROM stale_disks s WHERE NOT waits OR {_HAS_REPORT}"
 _SUSPECT = """(protocol = 'ATA' AND medium IS NOT 'hdd') OR EXISTS (
     SELECT 1 FROM changes c WHERE c.disk_id = d.id AND CASE protocol
         WHEN 'ATA' THEN uncorrectable > 0 OR self_test_failures > 0
-        WHEN 'SAS' THEN verdict = 1 OR reallocated > 0
+        WHEN 'SAS' THEN verdict = 1 OR reallocated > 0 OR uncorrectable > 0
         ELSE verdict = 1 OR spare_percent = 0 END)"""
 
 
@@ -40,6 +40,13 @@ def mark_stale(store: Store, disk_ids: Iterable[int]) -> None:
     """For disks whose readings or entries arrive already decoded, as an export's do."""
     store.conn.execute(
         "INSERT OR REPLACE INTO stale_disks SELECT value, 0 FROM json_each(?)", (among(disk_ids),)
+    )
+
+
+def await_report(store: Store, disk_ids: Iterable[int]) -> None:
+    """For disks whose readings lack something that smartctl's own report will show."""
+    store.conn.execute(
+        "INSERT OR IGNORE INTO stale_disks SELECT value, 1 FROM json_each(?)", (among(disk_ids),)
     )
 
 

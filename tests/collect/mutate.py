@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC
 
 import orjson
 
@@ -13,6 +14,7 @@ from collectors.layers.table import LAYERS
 from collectors.records import COUNTER_LIMIT
 from collectors.smartctl.saved import read_reports, taken_at
 from collectors.topology import Topology
+from collectors.zones import Zones
 
 ODD_VALUES = [None, True, -1, 0, 2**63, 10**40, 1.5, "", "x" * 900, "²", "\ud800", [], [[]], {}]
 ODD_VALUES += [{"value": {}}, [None, 1], "0", "DRIVE", ":"]
@@ -53,7 +55,7 @@ def check_report(data):
         assert report.counters.keys() <= set(COUNTERS)
         assert all(type(n) is int and 0 <= n < COUNTER_LIMIT for n in report.counters.values())
         orjson.dumps([report.identity, report.attributes, report.detail])
-        taken_at(report.local_time)
+        taken_at(report.local_time, Zones([UTC]), 0)
 
 
 def check_raid(text):

@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import replace
+from datetime import UTC
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -9,6 +11,7 @@ from collectors.records import FAILED, PASSED
 from collectors.smartctl.faults import is_disk_fault
 from collectors.smartctl.report import parse
 from collectors.smartctl.saved import read_reports, taken_at
+from collectors.zones import Zones
 from tests.collect.samples import ata, not_ready, nvme, sas, volume
 
 
@@ -227,12 +230,21 @@ def test_reports_in_one_file_lend_each_other_nothing(form):
 
 
 @pytest.mark.parametrize(
-    ("zone", "seconds", "known"),
-    [("UTC", 0, True), ("CEST", -7200, True), ("-0330", 12600, True), ("CST", 0, False)],
+    ("zone", "site", "hours_east"),
+    [
+        ("UTC", "Asia/Tokyo", 0),
+        ("CEST", "UTC", 2),
+        ("-0330", "UTC", -3.5),
+        ("CST", "UTC", 8),
+        ("CST", "America/Chicago", -6),
+        ("PST", "Asia/Manila", 8),
+        ("", "Asia/Tokyo", 9),
+        ("XYZ", "America/Chicago", 0),
+    ],
 )
-def test_a_report_is_dated_in_its_zone(zone, seconds, known):
-    local = {"asctime": f"Thu Jan  1 00:00:00 2015 {zone}"}
-    assert taken_at(local) == (1_420_070_400 + seconds, known)
+def test_a_report_is_dated_in_its_zone_or_else_as_early_as_it_can_be(zone, site, hours_east):
+    local, zones = {"asctime": f"Thu Jan  1 00:00:00 2015 {zone}"}, Zones([UTC, ZoneInfo(site)])
+    assert taken_at(local, zones, 2**31) == 1_420_070_400 - hours_east * 3600
 
 
 @pytest.mark.parametrize(("ascq", "verdict"), [(0x0C, None), (0x05, FAILED)])

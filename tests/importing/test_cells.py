@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from collectors import cells
 from collectors.errors import InputError
+from collectors.zones import Zones
 
 
 @given(st.integers(0, 2**70), st.sampled_from(["", ",", ".", " ", "'", "\xa0"]))
@@ -86,10 +87,11 @@ def test_a_dotted_slot_keeps_its_zero():
     ],
 )
 def test_a_time_is_read_in_its_own_zone(text):
-    assert cells.moment(text, None) == datetime(2026, 7, 4, 6, tzinfo=UTC)
+    zones, meant = Zones([UTC]), datetime(2026, 7, 4, 6, tzinfo=UTC)
+    assert zones.seconds(cells.moment(text, None, zones), 2**31) == meant.timestamp()
 
 
-def test_an_ambiguous_zone_spoils_a_time_but_not_a_day():
-    with pytest.raises(InputError, match="CST is unknown or ambiguous"):
-        cells.moment("2026-07-04 08:00 CST", None)
-    assert cells.day("2026-07-04 08:00 CST", None) == date(2026, 7, 4)
+def test_an_unknown_zone_spoils_a_time_but_not_a_day():
+    with pytest.raises(InputError, match="XYZ is not known"):
+        cells.moment("2026-07-04 08:00 XYZ", None, Zones([UTC]))
+    assert cells.day("2026-07-04 08:00 XYZ", None) == date(2026, 7, 4)

@@ -7,6 +7,7 @@ import pytest
 
 from healthcheck import clock
 from healthcheck.clock import DAY
+from healthcheck.home import Home
 from tests.collect import samples
 from tests.collect.standin import Host, configure
 from tests.sources.flat import FILES, in_short, read_flat
@@ -205,3 +206,41 @@ def test_cephs_metrics_are_dated_by_their_keys_and_join_the_polled_disk(
     assert rows("SELECT disk_id, day, reallocated FROM readings") == [
         (1, today - ago, 9 - ago) for ago in (3, 2, 0)
     ]
+
+
+@pytest.mark.parametrize("steps", [("import", "collect"), ("collect", "import", "import")])
+def test_verify_errors_that_an_exporter_left_out_are_no_rise(home, run, rows, tmp_path, steps):
+    for ago, errors in ((3, 1), (2, 2)):
+        path = tmp_path / "scrapes" / f"{9 - ago}.prom"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(
+            'smartctl_device{device="sda",protocol="SCSI",model_name="SEAGATE ST12000NM0027",serial_number="Z1"} 1\n'
+            f'smartctl_read_total_uncorrected_errors{{device="sda"}} {errors}\n'
+            'smartctl_write_total_uncorrected_errors{device="sda"} 0\n'
+        )
+        os.utime(path, (clock.now() - ago * DAY,) * 2)
+    host, sample = Host(tmp_path / "host"), samples.sas("Z1", uncorrected=2)
+    sample.document["scsi_error_counter_log"]["verify"] = {"total_uncorrected_errors": 30}
+    host.add("sda", sample)
+    configure(home, host.array("tank"))
+    for step in steps:
+        run(step, *[tmp_path / "scrapes"] * (step == "import"))
+    for table in ("readings", "changes"):
+        assert rows(f"SELECT uncorrectable FROM {table} ORDER BY day") == [(31,), (32,), (32,)]
+
+
+@pytest.mark.parametrize("polled_first", [False, True])
+def test_a_second_hand_name_is_still_one_after_an_export(home, run, listed, tmp_path, polled_first):
+    log = write_log(
+        tmp_path, "SAMSUNG_MZQL23T8HCLS_00A07-S64H_NE0R_1.nvme", (stamp(3), "media-errors;0")
+    )
+    old = Home(tmp_path / "old")
+    run("import", log, at=old)
+    run("record", "deferred", "S64H-NE0R-1", "--reason", "no spare", at=old)
+    run("export", tmp_path / "out", at=old)
+    host = Host(tmp_path / "host")
+    host.add("nvme0", samples.nvme("S64H_NE0R-1"))
+    configure(home, host.array("tank"))
+    for step in [("collect",)] * polled_first + [("import", tmp_path / "out"), ("collect",)]:
+        run(*step)
+    assert list(listed()) == ["S64H_NE0R-1"]

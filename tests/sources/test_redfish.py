@@ -230,6 +230,14 @@ def test_life_left_is_wear_only_where_it_is_believable(bmc, run, listed):
     assert found == [(None, None), (None, None), (93, None), (None, 9), (None, None)]
 
 
+def test_no_life_left_is_believed_of_an_ssd_that_counted_down_to_it(bmc, run, listed):
+    for first, second in ((1, 97), (0, 0), (0, 0)):
+        bmc["Drives/0"].update(PredictedMediaLifeLeftPercent=first, MediaType="SSD")
+        bmc["Drives/1"].update(PredictedMediaLifeLeftPercent=second, MediaType="SSD")
+        run("collect")
+    assert [listed()[serial]["wear_percent"] for serial in SERIALS[:2]] == [100, 3]
+
+
 def test_collections_are_read_over_all_their_pages(bmc, run, listed):
     bmc.resources[STORAGE[:-2] + "?$skip=1"] = bmc.resources[STORAGE[:-2]]
     bmc.resources[STORAGE[:-2]] = {
