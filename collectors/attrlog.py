@@ -12,13 +12,12 @@ from collectors.decode import RULES, Decoding, corrections, rule_for
 from collectors.errors import InputError
 from collectors.families import medium_of
 from collectors.identity import is_serial
-from collectors.records import Identity, Protocol
+from collectors.records import DAY, Identity, Protocol
 from collectors.smartctl import nvme, sas
 from collectors.smartctl.values import Document, Values
 
 MAX_FILE_BYTES = 256 << 20
 _MAX_LINE = 4096
-_DAY = 86400
 _NAME = re.compile(
     r"(?:.*\.)?(?P<model>[\w-]+?)-(?P<serial>\w*)(?:-n\d+)?\.(?P<kind>ata|scsi|nvme)\.csv(\.\d+|-\d{8})?(\.gz)?",
     re.ASCII,
@@ -93,8 +92,8 @@ def read_log(data: bytes, disk: Identity, problem: Callable[[str], None]) -> Ite
             line = text[begins:end].strip().rpartition("\0")[2]
             if day := _read_line(line, disk, text[start:end]):
                 # A clock that is put back can bring a date round again.
-                date = day.at // _DAY
-                at = min(max(day.at, latest.get(date, 0) + 1), (date + 1) * _DAY - 1)
+                date = day.at // DAY
+                at = min(max(day.at, latest.get(date, 0) + 1), (date + 1) * DAY - 1)
                 latest[date] = at
                 yield day if at == day.at else replace(day, at=at)
                 break

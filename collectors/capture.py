@@ -10,13 +10,13 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from collectors import agent
 from collectors.capture_signs import is_capture
-from collectors.errors import InputError
+from collectors.errors import InputError, ReplyError
 from collectors.layers.contract import LayerOutput
 from collectors.records import HOST_NAME
 from collectors.smartctl.faults import resting
 from collectors.smartctl.report import Output, pack, parse
 from collectors.smartctl.values import words
-from collectors.topology import Part, Position, Topology
+from collectors.topology import CapturePart, Position, Topology
 
 MAX_CAPTURE_BYTES = 64 << 20
 MAX_LINE_BYTES = 12 << 20
@@ -27,15 +27,7 @@ _NOISE_LINES = 200
 _Name = Annotated[str, Field(max_length=512)]
 
 
-class ReplyError(InputError):
-    """The reply ended badly. `outcome` is what the poll is recorded as."""
-
-    def __init__(self, outcome: str, detail: str) -> None:
-        super().__init__(detail)
-        self.outcome = outcome
-
-
-class _Start(Part):
+class _Start(CapturePart):
     healthcheck_capture: int
     host: str = Field(pattern=f"^{HOST_NAME}$")
     array: _Name = ""
@@ -43,7 +35,7 @@ class _Start(Part):
     revision: int = 1
 
 
-class Nameplate(Part):
+class Nameplate(CapturePart):
     """A device as sysfs names it, with the SCSI host that it hangs on and that host's driver."""
 
     vendor: _Name = ""
@@ -53,7 +45,7 @@ class Nameplate(Part):
     driver: _Name = ""
 
 
-class _Disk(Part):
+class _Disk(CapturePart):
     kind: Literal["disk"]
     paths: tuple[tuple[_Name, _Name], ...] = Field(min_length=1, max_length=256)
     nodes: tuple[_Name, ...] = Field((), max_length=1024)
@@ -68,7 +60,7 @@ class _Disk(Part):
     nameplate: Nameplate = Field(default_factory=Nameplate)
 
 
-class _End(Part):
+class _End(CapturePart):
     kind: Literal["end"]
     error: str = ""
 

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from collectors import cells
 from collectors.closed_words import (
+    COLUMNS,
     GROUP_STATES,
-    LAYOUT,
     MEDIA,
     MEMBER_STATES,
     PROTOCOLS,
@@ -50,7 +50,7 @@ _STRIPED = ("raid10", "raid50", "raid60")
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class ListedSeat:
     """A row's place in a RAID group."""
 
     group: str
@@ -67,7 +67,7 @@ class Entry:
     array: str
     at: int
     reading: Reading | None
-    seat: Seat | None
+    seat: ListedSeat | None
 
 
 class ClosedTable:
@@ -76,7 +76,7 @@ class ClosedTable:
     def __init__(
         self, source: Source, array: str | None, order: cells.DateOrder | None, zones: Zones
     ) -> None:
-        self.table = read_table(source, LAYOUT, is_alarming)
+        self.table = read_table(source, COLUMNS, is_alarming)
         distinct = self.table.distinct
         self.array, self.saved_at = array, source.modified
         in_utc = any("utc" in self.table.headings.get(n, "").lower() for n in ("date", "time"))
@@ -191,12 +191,12 @@ class ClosedTable:
             seat = replace(seat, state="unknown")
         return Entry(array, at, reading, seat)
 
-    def _seat(self, row: Row, state: MemberState, doubts: list[str]) -> Seat | None:
+    def _seat(self, row: Row, state: MemberState, doubts: list[str]) -> ListedSeat | None:
         if (group := self._text(row, "raid_group")) is None:
             return None
         level = level_name(self._text(row, "raid_level") or "unknown")
         group_state = _meaning(row, "group_state", GROUP_STATES, doubts) or "unknown"
-        return Seat(group, level, group_state, state, self._number(row, "span"))
+        return ListedSeat(group, level, group_state, state, self._number(row, "span"))
 
     def _identity(self, row: Row) -> Identity:
         serial, model = words(cells.label(serial_of(row))), self._text(row, "model")
@@ -245,7 +245,7 @@ def _tells_health(reading: Reading) -> bool:
     return reading.verdict is not None or not reading.counters.keys().isdisjoint(HEALTH)
 
 
-def groups(seats: Iterable[tuple[Seat, str, int | None]]) -> list[Group]:
+def groups(seats: Iterable[tuple[ListedSeat, str, int | None]]) -> list[Group]:
     """From each seat with its disk's serial and id. Rows that disagree make a group unknown."""
     by_group = defaultdict(list)
     for seat, serial, disk_id in seats:

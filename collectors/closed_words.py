@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from collectors.cells import is_blank, keywords
 from collectors.counters import COUNTERS
-from collectors.headers import PLACE_COLUMNS, Layout, column_name, match_columns
+from collectors.headers import PLACE_COLUMNS, Spellings, match_columns, squeezed
 from collectors.records import FAILED, PASSED, GroupState, Medium, MemberState, Protocol
 
 T = TypeVar("T")
@@ -45,17 +45,13 @@ _SPELLINGS = {
 }
 
 
-def _squeezed(text: str) -> str:
-    return column_name(text).replace("_", "")
-
-
-LAYOUT: Layout = {
+COLUMNS: Spellings = {
     **PLACE_COLUMNS,
     "raid_group": (*PLACE_COLUMNS["raid_group"], "group", "diskgroup"),
     **{name: others.split() for name, others in _SPELLINGS.items()},
     **{
         name: [
-            *map(_squeezed, (counter.label, *counter.local.values())),
+            *map(squeezed, (counter.label, *counter.local.values())),
             *_COUNTER_SPELLINGS.get(name, "").split(),
         ]
         for name, counter in COUNTERS.items()
@@ -65,7 +61,7 @@ LAYOUT: Layout = {
 
 def has_raid_state(headings: Iterable[str]) -> bool:
     """Whether a table is a closed array's, whatever else it holds."""
-    states = {name: LAYOUT[name] for name in ("group_state", "member_state")}
+    states = {name: COLUMNS[name] for name in ("group_state", "member_state")}
     return bool(match_columns(list(headings), states).keys() & states.keys())
 
 
@@ -132,4 +128,4 @@ def word(cell: str) -> str:
 def is_alarming(heading: str, cell: str) -> bool:
     """Whether a cell that is not read may be telling of a bad disk."""
     raised = re.fullmatch(r"yes|true|[\d ]*[1-9][\d ]*", word(cell))
-    return word(cell) in _TROUBLE or bool(raised and _DEFECT_HEADING.match(_squeezed(heading)))
+    return word(cell) in _TROUBLE or bool(raised and _DEFECT_HEADING.match(squeezed(heading)))

@@ -15,7 +15,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from collectors import cells
-from collectors.delimited import Record, lines_of, records, text_blocks
+from collectors.delimited import RawRow, lines_of, records, text_blocks
 from collectors.errors import InputError
 from collectors.headers import Header, column_name
 from collectors.records import COUNTER_LIMIT
@@ -207,7 +207,7 @@ def _parse(text: str, header: Header, rows: int) -> pa.Table | None:
 
 
 def _mended(
-    rows: Iterator[Record], header: Header, problem: Callable[[str], None]
+    rows: Iterator[RawRow], header: Header, problem: Callable[[str], None]
 ) -> Iterator[tuple[pa.Table, NDArray[np.int64], int]]:
     """The sound rows, written out again plainly for Arrow."""
     width = header.shape.width

@@ -32,7 +32,7 @@ class Shape:
 
 
 # The line on which it starts, its cells, and why they cannot be trusted.
-Record = tuple[int, list[str], str | None]
+RawRow = tuple[int, list[str], str | None]
 
 
 def text_blocks(source: Source, size: int = _SMALL_BLOCK_BYTES) -> Generator[str]:
@@ -94,7 +94,7 @@ def split(lines: Iterable[str], separator: str) -> list[str]:
         return []
 
 
-def records(lines: Iterable[str], shape: Shape, first_line: int) -> Iterator[Record]:
+def records(lines: Iterable[str], shape: Shape, first_line: int) -> Iterator[RawRow]:
     """A quoted cell may run over several lines, but never over lines that are rows themselves."""
     # The added line makes a quote that is open at the very end run over too.
     rest, number = chain(lines, ["\n"]), first_line
@@ -128,7 +128,7 @@ def _is_one_row(lines: list[str], shape: Shape) -> bool:
     return not (first_is_whole and any(map(shape.fits, lines[1:])))
 
 
-def _alone(number: int, line: str, shape: Shape) -> Record:
+def _alone(number: int, line: str, shape: Shape) -> RawRow:
     cells = split([line.rstrip("\n") + "\n"], shape.separator)
     if not cells:
         return number, cells, _too_long(line)

@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.exceptions import HTTPError
 from urllib3.util import Retry, parse_url
 
-from collectors.capture import ReplyError
+from collectors.errors import ReplyError
 
 # After one of these, the next request would fare no better.
 HOPELESS = ("unreachable", "login refused", "certificate refused")

@@ -1,4 +1,4 @@
-"""The one kind of error that reaches a user as a message instead of a traceback."""
+"""The errors that reach a user as a message instead of a traceback."""
 
 
 class HealthcheckError(Exception):
@@ -7,3 +7,17 @@ class HealthcheckError(Exception):
 
 class InputError(HealthcheckError):
     """A file, a row or a value cannot be read."""
+
+
+class TooLargeError(InputError):
+    """Past a stated limit."""
+
+    outcome = "too large"
+
+
+class ReplyError(InputError):
+    """The reply ended badly. `outcome` is what the poll is recorded as."""
+
+    def __init__(self, outcome: str, detail: str) -> None:
+        super().__init__(detail)
+        self.outcome = outcome

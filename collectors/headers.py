@@ -24,8 +24,8 @@ _SERIAL = re.compile(r"(custom_field_)?((disk|drive|hdd)_?)?(serial(_?(number|no
 _LONGEST_HEADING = 200
 
 # Each column that a reader wants, with its other spellings, best first and without separators.
-Layout = Mapping[str, Sequence[str]]
-PLACE_COLUMNS: Layout = {
+Spellings = Mapping[str, Sequence[str]]
+PLACE_COLUMNS: Spellings = {
     "array": ("arrayname", "storagearray"),
     "enclosure": ("enclosurename", "enclosureid", "shelf", "shelfid"),
     "slot": ("slotnumber", "slotno", "slotid", "bay", "baynumber", "drivebay"),
@@ -52,7 +52,7 @@ def column_name(heading: str) -> str:
     return "serial" if _SERIAL.fullmatch(name) else name
 
 
-def _squeezed(heading: str) -> str:
+def squeezed(heading: str) -> str:
     return column_name(heading).replace("_", "")
 
 
@@ -61,11 +61,11 @@ def _renamed(headings: list[str], renames: Mapping[str, str]) -> list[str]:
     chosen: dict[int, str] = {}
     for theirs, ours in renames.items():
         exact = [n for n, heading in enumerate(headings) if heading == theirs]
-        near = [n for n, heading in enumerate(headings) if _squeezed(heading) == _squeezed(theirs)]
+        near = [n for n, heading in enumerate(headings) if squeezed(heading) == squeezed(theirs)]
         chosen |= dict.fromkeys(exact or near, ours)
-    taken = set(map(_squeezed, chosen.values()))
+    taken = set(map(squeezed, chosen.values()))
     return [
-        chosen.get(n) or heading + " (not used)" * (_squeezed(heading) in taken)
+        chosen.get(n) or heading + " (not used)" * (squeezed(heading) in taken)
         for n, heading in enumerate(headings)
     ]
 
@@ -97,13 +97,13 @@ def find_header(source: Source) -> Header | None:
     return None
 
 
-def match_columns(headings: Sequence[str], layout: Layout) -> dict[str, int]:
+def match_columns(headings: Sequence[str], wanted: Spellings) -> dict[str, int]:
     """The position of each wanted column that is there, under its best spelling."""
     positions = defaultdict(list)
     for position, heading in enumerate(headings):
-        positions[_squeezed(heading)].append(position)
+        positions[squeezed(heading)].append(position)
     found = {}
-    for name, others in {"serial": (), **layout}.items():
+    for name, others in {"serial": (), **wanted}.items():
         spellings = (name.replace("_", ""), *others)
         if places := next((positions[each] for each in spellings if each in positions), None):
             if len(places) > 1:

@@ -1,7 +1,7 @@
 """What makes two readings the same disk, however each source spells it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from collectors.records import Identity
@@ -35,6 +35,12 @@ def is_cut_short(first: str, second: str) -> bool:
     """Whether one model is the other as SCSI translation shortens it."""
     short, full = sorted((first.upper(), second.upper()), key=len)
     return short != full and short == full[:_SCSI_PRODUCT_LENGTH].rstrip()
+
+
+def differ_in_age(counters: Iterable[Mapping[str, int]]) -> bool:
+    """Two paths to one disk agree on its age. Two disks that were given one identity do not."""
+    hours = [found["power_on_hours"] for found in counters if "power_on_hours" in found]
+    return bool(hours) and max(hours) - min(hours) > 1
 
 
 def serial_key(serial: str) -> str:

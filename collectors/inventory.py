@@ -22,7 +22,7 @@ FIELDS = (
     "purchase_order",
     "supplier",
 )
-_LAYOUT = {
+_COLUMNS = {
     **PLACE_COLUMNS,
     "site": ("datacenter", "datacentre"),
     "rack": (),
@@ -53,9 +53,9 @@ def read_inventory(
     note: Callable[[str], None],
 ) -> list[Item]:
     """Bad rows go to `problem`. So do both rows of a serial that is put in two places."""
-    table = read_table(source, _LAYOUT)
+    table = read_table(source, _COLUMNS)
     if heading := _netbox_device(table):
-        table = read_table(replace(source, renames={**source.renames, heading: "array"}), _LAYOUT)
+        table = read_table(replace(source, renames={**source.renames, heading: "array"}), _COLUMNS)
     if table.ignored:
         note(ignoring(table.ignored))
     if table.rows and all(len(row.columns) == 1 for row in table.rows):

@@ -7,18 +7,18 @@ from typing import Literal
 
 from collectors.cells import is_blank, keywords
 from collectors.errors import InputError
+from collectors.records import EntryKind
 
-Kind = Literal["failed", "replaced", "retired", "deferred"]
-Stage = Literal["cancelled", "open", "done"]
+TicketStage = Literal["cancelled", "open", "done"]
 
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[EntryKind, str] = {
     "failed": "failed|failure|fail|faulty|faulted|dead",
     "replaced": "replaced|replacement|replace|swapped|swap",
     "retired": "retired|decommissioned|removed",
     "deferred": "deferred|postponed",
 }
 # The earlier stage wins where cells disagree: "Closed" with "Duplicate" did nothing.
-_STAGES: dict[Stage, str] = {
+_STAGES: dict[TicketStage, str] = {
     "cancelled": "cancell?ed|rejected|declined|withdrawn|duplicate|invalid|void|abandoned|skipped"
     "|incomplete|obsolete|false (alarm|positive)|no (fault|trouble|problem) found"
     "|no action( needed| required)?|(won t|wont|will not) (do|fix)|(cannot|can t) reproduce"
@@ -37,9 +37,9 @@ _FILLER = "disks?|drives?|hdd|ssd|hard|hardware|storage|request|and|then|was"
 class Outcome:
     """`happened` is what the ticket proves, and `unproven` what it only asked for or took back."""
 
-    happened: tuple[Kind, ...]
-    unproven: tuple[Kind, ...]
-    stage: Stage
+    happened: tuple[EntryKind, ...]
+    unproven: tuple[EntryKind, ...]
+    stage: TicketStage
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,8 @@ class _Phrase:
 
     text: str
     understood: bool
-    kinds: frozenset[Kind] = frozenset()
-    stages: frozenset[Stage] = frozenset()
+    kinds: frozenset[EntryKind] = frozenset()
+    stages: frozenset[TicketStage] = frozenset()
     preventive: bool = False
 
 
@@ -73,7 +73,10 @@ def _phrase(text: str) -> _Phrase:
 
 @lru_cache(maxsize=4096)
 def outcome(
-    topics: tuple[str, ...], results: tuple[str, ...], statuses: tuple[str, ...], given: Kind | None
+    topics: tuple[str, ...],
+    results: tuple[str, ...],
+    statuses: tuple[str, ...],
+    given: EntryKind | None,
 ) -> Outcome:
     """From the cells that say what a ticket is about, how it ended and where it stands.
 
@@ -90,7 +93,7 @@ def outcome(
     stages = {stage for phrase in [*result, *status] or topic for stage in phrase.stages}
     if not (result or status) and (statuses or (results and topic)):
         stages.add("open")
-    stage: Stage = next((stage for stage in _STAGES if stage in stages), "done")
+    stage: TicketStage = next((stage for stage in _STAGES if stage in stages), "done")
     kinds = {given} if given else _kinds(topic, result, status)
     if stage == "done" and not kinds:
         raise _not_an_event(next((p.text for p in (*topic, *result, *status)), ""))
@@ -101,7 +104,7 @@ def outcome(
     return Outcome(happened, tuple(kind for kind in ordered if kind not in proven), stage)
 
 
-def _kinds(topic: list[_Phrase], result: list[_Phrase], status: list[_Phrase]) -> set[Kind]:
+def _kinds(topic: list[_Phrase], result: list[_Phrase], status: list[_Phrase]) -> set[EntryKind]:
     if result and not result[0].understood:
         raise _not_an_event(result[0].text)
     asked = {kind for phrase in topic for kind in phrase.kinds}

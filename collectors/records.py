@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Final, Literal
 
 COUNTER_LIMIT = 2**63
+# In seconds.
+HOUR, DAY = 3_600, 86_400
 # Never a leading dash, which ssh would take for an option.
 HOST_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}"
 
@@ -21,8 +23,11 @@ Medium = Literal["hdd", "ssd"]
 Origin = Literal["poll", "export", "report", "history"]
 # The stored word for a closed array's CSV, both as an origin and in place of a host's name.
 CLOSED_ARRAY: Final = "export"
+# What a person or a ticket can say became of a disk.
+EntryKind = Literal["failed", "replaced", "retired", "deferred"]
 GroupState = Literal["optimal", "degraded", "rebuilding", "failed", "unknown"]
 MemberState = Literal["active", "rebuilding", "spare", "faulty", "missing", "stopped", "unknown"]
+OUT_OF_USE = ("faulty", "missing")
 
 
 @dataclass(frozen=True, slots=True)

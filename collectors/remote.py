@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from collectors.identity import model_key, serial_key
+from collectors.identity import differ_in_age, model_key, serial_key
 from collectors.records import Group
 from collectors.smartctl.report import Output
 
@@ -60,9 +60,8 @@ def without_clones(disks: Iterable[RemoteDisk]) -> list[RemoteDisk]:
             same[serial_key(identity.serial), model_key(identity.model)].append(position)
     for (serial, _), positions in same.items():
         twins = [found[position] for position in positions]
-        hours = [h for d in twins if (h := d.report.counters.get("power_on_hours")) is not None]
         bays = {(disk.enclosure, disk.slot) for disk in twins if disk.slot}
-        if len(bays) > 1 or (hours and max(hours) - min(hours) > 1):
+        if len(bays) > 1 or differ_in_age(disk.report.counters for disk in twins):
             why = Output("unreadable", f"another disk has the same model and serial, {serial}")
             for position in positions:
                 found[position] = replace(found[position], report=why, taken=None, doubt=None)

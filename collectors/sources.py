@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from collectors.errors import InputError
+from collectors.errors import InputError, TooLargeError
 
 # Backblaze's archives expand about 10 times, and compressed captures up to about 100.
 MAX_EXPANSION = 250
@@ -79,7 +79,7 @@ class _Unpacked(io.RawIOBase):
 
 def _check_expansion(packed: int, unpacked: int) -> None:
     if unpacked > max(_ALWAYS_ALLOWED_BYTES, packed * MAX_EXPANSION):
-        raise InputError(f"expands to more than the limit of {MAX_EXPANSION} times its size")
+        raise TooLargeError(f"expands to more than the limit of {MAX_EXPANSION} times its size")
 
 
 def file_source(path: Path, *, named: bool = True, renames: Mapping[str, str] = {}) -> Source:

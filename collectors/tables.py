@@ -8,9 +8,9 @@ from itertools import islice
 
 from collectors import workbooks
 from collectors.cells import DEBRIS, NOT_A_ROW, ROUNDED_SERIAL, is_blank
-from collectors.delimited import Record, lines_of, records, text_blocks
+from collectors.delimited import RawRow, lines_of, records, text_blocks
 from collectors.errors import InputError
-from collectors.headers import NO_HEADER, Header, Layout, column_name, find_header, match_columns
+from collectors.headers import NO_HEADER, Header, Spellings, column_name, find_header, match_columns
 from collectors.sources import Source
 
 MAX_TABLE_BYTES = 256 << 20
@@ -54,12 +54,12 @@ class Table:
         return {row[name] for row in self.rows}
 
 
-def read_table(source: Source, layout: Layout, alarming: Alarming | None = None) -> Table:
+def read_table(source: Source, wanted: Spellings, alarming: Alarming | None = None) -> Table:
     """The rows under the header, without empty ones, totals and repeats of the header."""
     table, lines, cells = Table(), 0, 0
     for headings, body in _sheets(source):
-        positions = match_columns(headings, layout)
-        _check_renames(source.renames, headings, layout)
+        positions = match_columns(headings, wanted)
+        _check_renames(source.renames, headings, wanted)
         ignored = {n: h for n, h in enumerate(headings) if h and n not in positions.values()}
         table.columns = table.columns & set(positions) if table.columns else set(positions)
         table.ignored += ignored.values()
@@ -76,10 +76,10 @@ def read_table(source: Source, layout: Layout, alarming: Alarming | None = None)
     return table
 
 
-def _check_renames(renames: Mapping[str, str], headings: Sequence[str], layout: Layout) -> None:
+def _check_renames(renames: Mapping[str, str], headings: Sequence[str], wanted: Spellings) -> None:
     for theirs, ours in renames.items():
-        if ours not in ("serial", *layout):
-            raise InputError(f"--column: {ours!r} is not one of serial, {', '.join(layout)}")
+        if ours not in ("serial", *wanted):
+            raise InputError(f"--column: {ours!r} is not one of serial, {', '.join(wanted)}")
         if ours not in headings:
             raise InputError(f"--column: there is no column {theirs!r}")
 
@@ -91,7 +91,7 @@ def _check_size(rows: int, cells: int = 0) -> None:
         raise InputError(f"has more than the limit of {MAX_TABLE_CELLS:,} cells")
 
 
-def _sheets(source: Source) -> Iterator[tuple[tuple[str, ...], Iterator[Record]]]:
+def _sheets(source: Source) -> Iterator[tuple[tuple[str, ...], Iterator[RawRow]]]:
     head = source.head()
     if not head.strip():
         raise InputError("is empty")
@@ -103,7 +103,7 @@ def _sheets(source: Source) -> Iterator[tuple[tuple[str, ...], Iterator[Record]]
         yield header.headings, _text_rows(source, header)
 
 
-def _text_rows(source: Source, header: Header) -> Iterator[Record]:
+def _text_rows(source: Source, header: Header) -> Iterator[RawRow]:
     # Measured first, so that a file past a limit costs neither time nor memory.
     size, last_line = 0, 1
     for block in text_blocks(source):

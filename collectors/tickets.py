@@ -7,14 +7,15 @@ from datetime import date
 from collectors import cells
 from collectors.errors import InputError
 from collectors.headers import ignoring
-from collectors.outcomes import Kind, outcome
+from collectors.outcomes import outcome
+from collectors.records import EntryKind
 from collectors.sources import Source
 from collectors.tables import Row, read_table, serial_of
 
 _TOPICS = ("type",)
 _RESULTS = ("event", "kind", "outcome", "action", "resolution")
 _STATUSES = ("status", "state")
-_LAYOUT = {
+_COLUMNS = {
     **dict.fromkeys((*_RESULTS, "state"), ()),
     "type": ("issuetype", "tickettype"),
     "resolution": ("resolutioncode", "closecode"),
@@ -35,7 +36,7 @@ class Ticket:
 
     line: int
     serial: str
-    kind: Kind | None
+    kind: EntryKind | None
     stage: str
     on: date | None = None
     reason: str | None = None
@@ -44,14 +45,14 @@ class Ticket:
 
 def read_tickets(
     source: Source,
-    kind: Kind | None,
+    kind: EntryKind | None,
     on: date | None,
     order: cells.DateOrder | None,
     problem: Callable[[str], None],
     note: Callable[[str], None],
 ) -> Iterator[Ticket]:
     """`kind` and `on` stand in for columns that the file lacks."""
-    table = read_table(source, _LAYOUT)
+    table = read_table(source, _COLUMNS)
     if table.ignored:
         note(ignoring(table.ignored))
     if table.rows and kind is None and not table.columns & {*_TOPICS, *_RESULTS, *_STATUSES}:
@@ -68,7 +69,7 @@ def read_tickets(
 
 
 def _tickets(
-    row: Row, given: Kind | None, on: date | None, order: cells.DateOrder | None
+    row: Row, given: EntryKind | None, on: date | None, order: cells.DateOrder | None
 ) -> list[Ticket]:
     serial = serial_of(row)
     topics, results, statuses = (

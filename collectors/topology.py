@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 _NO_BAY = ("255", "65535")
 
 
-class Part(BaseModel):
+class CapturePart(BaseModel):
     """Part of a capture. Unknown keys are ignored, so that a newer agent can add some."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -21,7 +21,7 @@ class Part(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """One source's word on where a disk sits, and the command that lights its LED."""
+    """Where one source says that a disk sits, and the command that lights its LED."""
 
     source: Literal["enclosure", "controller", "adapter", "pci"]
     enclosure: str | None
@@ -29,7 +29,7 @@ class Position:
     locate: str | None
 
 
-class Block(Part):
+class Block(CapturePart):
     """`content`, `label`, `uuid` and `purpose`, a partition's type, are as udev last found them.
 
     `roles` gives each member's place in a device that is assembled from several. For a partition
@@ -51,7 +51,7 @@ class Block(Part):
     open: bool = False
 
 
-class Bay(Part):
+class EnclosureBay(CapturePart):
     folder: str
     name: str
     enclosure: str = ""
@@ -65,7 +65,7 @@ class Bay(Part):
         return match[1] if match else None
 
 
-class Port(Part):
+class Port(CapturePart):
     """Where the kernel found a disk that is in no SES enclosure.
 
     For SAS, that is the bay and enclosure id that an adapter gives. For NVMe it is a PCI slot.
@@ -79,12 +79,12 @@ class Port(Part):
     led: bool = False
 
 
-class Topology(Part):
+class Topology(CapturePart):
     """`used` devices are mounted or swapped to. `changed` ones lost their disk during the poll."""
 
     kind: Literal["topology"] = "topology"
     blocks: dict[str, Block] = {}
-    bays: tuple[Bay, ...] = ()
+    bays: tuple[EnclosureBay, ...] = ()
     ports: tuple[Port, ...] = ()
     host: str = ""
     used: tuple[str, ...] = ()

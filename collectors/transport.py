@@ -12,7 +12,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from collectors.agent import HEARTBEAT_SECONDS
-from collectors.capture import Capture, ReplyError, read_capture
+from collectors.capture import Capture, read_capture
+from collectors.errors import ReplyError
 
 SILENCE_SECONDS = 12 * HEARTBEAT_SECONDS
 _SSH_FAILED = 255

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from collectors.delimited import Record
+from collectors.delimited import RawRow
 from collectors.errors import InputError
 from collectors.headers import HEADER_WITHIN_ROWS, headings_in
 from collectors.sources import checked_members
@@ -20,7 +20,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, O
 
 def sheets(
     data: bytes, limit: int, renames: Mapping[str, str]
-) -> Iterator[tuple[tuple[str, ...], Iterator[Record]]]:
+) -> Iterator[tuple[tuple[str, ...], Iterator[RawRow]]]:
     """The headings and the rows of each sheet that has a header. `limit` is for unpacked bytes."""
     import openpyxl
 
@@ -42,7 +42,7 @@ def sheets(
                     break
 
 
-def _rows(sheet: Any, first: int, **bounds: int) -> Iterator[Record]:
+def _rows(sheet: Any, first: int, **bounds: int) -> Iterator[RawRow]:
     with _reading():
         for line, row in enumerate(sheet.iter_rows(first, values_only=True, **bounds), first):
             filled = row.count(None) < len(row)

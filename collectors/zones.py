@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from collectors.records import HOUR
+
 # How far a clock in an unknown zone can be ahead of UTC, in seconds.
-FURTHEST_EAST = 14 * 3600
+FURTHEST_EAST = 14 * HOUR
 # Hours east of UTC.
 _ZONES: dict[str, float] = {
     "UTC": 0,

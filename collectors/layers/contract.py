@@ -9,14 +9,13 @@ from pydantic import Field
 
 from collectors import agent
 from collectors.records import Group, Identity, Member
-from collectors.topology import Block, Part, Position, Topology
+from collectors.topology import Block, CapturePart, Position, Topology
 
 # The name of a member that its layer no longer names.
 EMPTY_SEAT = "empty seat"
-OUT_OF_USE = ("faulty", "missing")
 
 
-class LayerOutput(Part):
+class LayerOutput(CapturePart):
     """What one layer's tool printed.
 
     `links` gives the device behind each name in it, and `files` what the agent read beside it.

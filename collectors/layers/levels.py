@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from collectors.layers.contract import OUT_OF_USE
-from collectors.records import GroupState, Member
+from collectors.records import OUT_OF_USE, GroupState, Member
 
 # Per span. A mirror of many disks may be pairs that are striped, so it counts as one.
 _TOLERANCE = {

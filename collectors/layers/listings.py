@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from collectors.decode import MAX_TEMPERATURE
 from collectors.identity import is_serial
 from collectors.records import Identity, Medium, Protocol
 
 MAX_LINE = 600
 _NUMBER = re.compile(r"([0-9]{1,15})(?![0-9])")
 _MASKED = re.compile(r".*\*|x+$|redacted$", re.I)
-_HOTTEST = 150
 
 
 def number(text: str) -> int | None:
@@ -38,7 +38,7 @@ def gauges(temperature: str, life_left: str, hours: str = "") -> Mapping[str, in
     """Counters from a controller's words for degrees Celsius, a percentage and hours."""
     heat, left = number(temperature), number(life_left)
     found = {
-        "temperature_c": heat if heat and heat < _HOTTEST else None,
+        "temperature_c": heat if heat and heat <= MAX_TEMPERATURE else None,
         "wear_percent": 100 - left if left is not None and left <= 100 else None,
         "power_on_hours": number(hours),
     }

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from collectors.layers.contract import OUT_OF_USE
 from collectors.layers.members import Survey
 from collectors.layers.stacks import Stacks
 from collectors.layers.table import BY_LABEL, Layer, recognise
-from collectors.records import Group, Member
+from collectors.records import OUT_OF_USE, Group, Member
 from collectors.smartctl.values import words
 from collectors.topology import Block
 

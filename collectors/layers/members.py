@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from collectors.layers.contract import EMPTY_SEAT, OUT_OF_USE, Drive, LayerOutput, LayerReader
+from collectors.layers.contract import EMPTY_SEAT, Drive, LayerOutput, LayerReader
 from collectors.layers.missed import with_missed_writes
 from collectors.layers.stacks import Stacks
 from collectors.layers.table import BY_NAME, Layer
-from collectors.records import COUNTER_LIMIT, Group, Member
+from collectors.records import COUNTER_LIMIT, OUT_OF_USE, Group, Member
 from collectors.topology import Topology
 
 MAX_SEATS = 16_384

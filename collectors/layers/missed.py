@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from collectors.layers.contract import OUT_OF_USE
-from collectors.records import Group, Member
+from collectors.records import OUT_OF_USE, Group, Member
 
 
 def with_missed_writes(group: Group, earlier: Sequence[Member]) -> Group:

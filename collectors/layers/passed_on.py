@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from collectors.layers.contract import OUT_OF_USE
 from collectors.layers.members import Survey
-from collectors.records import Group
+from collectors.records import OUT_OF_USE, Group
 
 
 def lone_volumes(surveys: Iterable[Survey]) -> Iterator[tuple[str, tuple[str, str]]]:

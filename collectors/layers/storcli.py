@@ -263,7 +263,7 @@ def _member(name: str, word: str, span: int, drive: Drive | None, copied: bool =
     state = _MEMBER_STATES.get(word, "unknown")
     if drive is None:
         return Member(name, state, span, leaving=copied or word in _OFFLINE)
-    # The drives were asked about after the groups, so theirs is the later word.
+    # The drives were asked about after the groups, so their state is the newer.
     if state == "active":
         state = _MEMBER_STATES.get(drive.state, state)
     # A controller also sets a drive offline by itself, but not one that it has nothing against.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from collectors import agent
 from collectors.layers import arcconf, btrfs, ceph, lvm, md, ssacli, storcli, zfs
-from collectors.layers.contract import OUT_OF_USE, Commands, LayerReader
+from collectors.layers.contract import Commands, LayerReader
 from collectors.layers.levels import tolerances
-from collectors.records import Group, Member
+from collectors.records import OUT_OF_USE, Group, Member
 from collectors.topology import Block, Topology
 
 # Stands in a command for the disk that is not in yet.

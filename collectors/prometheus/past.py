@@ -7,9 +7,9 @@ from dataclasses import replace
 from collectors.prometheus.exporters import INFO, WANTED, Scrape, address_of, read_scrape, serial_of
 from collectors.prometheus.present import repeats
 from collectors.prometheus.server import Server, TimeSeries, instances, scrapes
+from collectors.records import DAY
 from collectors.remote import RemoteDisk
 
-_DAY = 86400
 _DAYS_PER_QUERY = 31
 # Where scrapes are frequent the server need only read the last minutes of each day.
 _SHORT_WINDOW = 300
@@ -21,12 +21,12 @@ Names = dict[float, set[tuple[str, str]]]
 def spans(first_day: int, last_day: int) -> Iterator[tuple[int, int]]:
     """The last second of the first and of the last day of each query."""
     for day in range(first_day, last_day + 1, _DAYS_PER_QUERY):
-        yield (day + 1) * _DAY - 1, min(day + _DAYS_PER_QUERY, last_day + 1) * _DAY - 1
+        yield (day + 1) * DAY - 1, min(day + _DAYS_PER_QUERY, last_day + 1) * DAY - 1
 
 
 def hosts(server: Server, span: tuple[int, int]) -> list[str]:
     query = f"count by (instance) (last_over_time({server.select(INFO)}[1d]))"
-    return instances(server.over(query, *span, _DAY))
+    return instances(server.over(query, *span, DAY))
 
 
 def read_days(server: Server, instance: str, span: tuple[int, int]) -> Iterator[RemoteDisk]:
@@ -35,11 +35,11 @@ def read_days(server: Server, instance: str, span: tuple[int, int]) -> Iterator[
     def daily(matchers: str, window: int) -> list[TimeSeries]:
         query = f"last_over_time({server.select(matchers, instance)}[{window}s])"
         # The day before shows whether the first day's values are its own.
-        return server.over(query, span[0] - _DAY, span[1], _DAY)
+        return server.over(query, span[0] - DAY, span[1], DAY)
 
-    all_day, at_end = _names(daily(INFO, _DAY)), _names(daily(INFO, _SHORT_WINDOW))
+    all_day, at_end = _names(daily(INFO, DAY)), _names(daily(INFO, _SHORT_WINDOW))
     frequent = len(at_end) >= _MOSTLY * len(all_day)
-    found = scrapes(daily(WANTED, _SHORT_WINDOW if frequent else _DAY))
+    found = scrapes(daily(WANTED, _SHORT_WINDOW if frequent else DAY))
     before: Scrape = {}
     for end, names in sorted(all_day.items()):
         shared = max(Counter(address for address, _ in names).values()) > 1
@@ -47,12 +47,12 @@ def read_days(server: Server, instance: str, span: tuple[int, int]) -> Iterator[
             # Only `INFO` has the serial, so values of different scrapes must not be mixed.
             looks = [(t, server.scrape(instance, t)) for t in _last_scrapes(server, instance, end)]
         else:
-            looks = [(end + 1 - _DAY, found.get(end, {}))]
+            looks = [(end + 1 - DAY, found.get(end, {}))]
         for time, scrape in looks if end >= span[0] else ():
             frozen = repeats(scrape, before)
             for disk in read_scrape(scrape):
                 taken = min(disk.taken or int(time), int(end))
-                if disk.address not in frozen and taken > end - 2 * _DAY:
+                if disk.address not in frozen and taken > end - 2 * DAY:
                     yield disk if taken == disk.taken else replace(disk, taken=taken)
         for _, scrape in looks:
             before |= scrape
@@ -69,5 +69,5 @@ def _names(found: list[TimeSeries]) -> Names:
 
 def _last_scrapes(server: Server, instance: str, end: float) -> list[float]:
     """The time of each disk's last scrape under each of its names on a day."""
-    found = server.at(f"{server.select(INFO, instance)}[{_DAY}s]", end)
+    found = server.at(f"{server.select(INFO, instance)}[{DAY}s]", end)
     return sorted({samples[-1][0] for _, samples in found})

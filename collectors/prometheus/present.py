@@ -4,16 +4,16 @@ import contextlib
 import threading
 from dataclasses import replace
 
-from collectors.capture import ReplyError
 from collectors.endpoint import Endpoint
+from collectors.errors import ReplyError
 from collectors.prometheus.exporters import INFO, POWER_ON, Scrape, address_of, read_scrape
 from collectors.prometheus.server import Server, instances, of_instance
+from collectors.records import HOUR
 from collectors.remote import RemoteDisk, RemoteHost
 from collectors.smartctl.values import words
 
-_HOUR = 3600
 # A host must have been scraped within the first, and its values must have moved within the second.
-SCRAPED_WITHIN, MOVED_WITHIN = _HOUR, 3 * _HOUR
+SCRAPED_WITHIN, MOVED_WITHIN = HOUR, 3 * HOUR
 _TRACED_HOURS = 15 * 24
 _PRESENT = f'{INFO[:-1]}|smartmon_device_active"'
 _NOTHING = (
@@ -89,9 +89,9 @@ def repeats(scrape: Scrape, earlier: Scrape) -> set[str]:
 
 def _still_since(server: Server, instance: str, now: int) -> dict[str, float]:
     """The hour from which each device's power-on time has stood still."""
-    end, found = now - now % _HOUR, dict[str, float]()
+    end, found = now - now % HOUR, dict[str, float]()
     query = f"last_over_time({server.select(f'__name__={POWER_ON!r}', instance)}[1h])"
-    for labels, samples in server.over(query, end - _TRACED_HOURS * _HOUR, end, _HOUR):
+    for labels, samples in server.over(query, end - _TRACED_HOURS * HOUR, end, HOUR):
         for time, value in reversed(samples):
             if value != samples[-1][1]:
                 break

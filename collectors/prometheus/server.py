@@ -9,8 +9,8 @@ import orjson
 import requests
 from requests.auth import HTTPBasicAuth
 
-from collectors.capture import ReplyError
 from collectors.endpoint import Confined, Endpoint
+from collectors.errors import ReplyError
 from collectors.prometheus.exporters import (
     WANTED,
     Destination,

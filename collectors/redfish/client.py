@@ -13,8 +13,8 @@ import redfish
 from redfish.messages import RedfishPasswordChangeRequiredError
 from redfish.rest import v1
 
-from collectors.capture import ReplyError
 from collectors.endpoint import Confined, Endpoint
+from collectors.errors import ReplyError
 from collectors.smartctl.values import Document, words
 
 ROOT = "/redfish/v1/"

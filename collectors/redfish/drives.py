@@ -87,7 +87,7 @@ def _is_copy(name: str, drive: ListedDrive, other_name: str, other: ListedDrive)
 
 
 def _joined(first: ListedDrive, second: ListedDrive) -> ListedDrive:
-    """The counters of both, and the worse word of either."""
+    """The counters of both, and the worse state of either."""
     one, two = first.disk.report, second.disk.report
     verdict = FAILED if FAILED in (one.verdict, two.verdict) else one.verdict
     report = replace(one, verdict=verdict, counters={**two.counters, **one.counters})

@@ -3,8 +3,8 @@
 import threading
 from urllib.parse import urlsplit
 
-from collectors.capture import ReplyError
 from collectors.endpoint import Endpoint
+from collectors.errors import ReplyError
 from collectors.redfish.client import logged_in
 from collectors.redfish.drives import read_drives
 from collectors.redfish.volumes import read_groups

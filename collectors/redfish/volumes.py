@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from collectors.layers.contract import OUT_OF_USE
 from collectors.layers.levels import level_name, tolerances
-from collectors.records import Group, GroupState, Member
+from collectors.records import OUT_OF_USE, Group, GroupState, Member
 from collectors.redfish.drives import ListedDrive, is_rebuild, operations
 from collectors.redfish.walk import Tree, is_short, key, links
 from collectors.smartctl.values import Document, get, items, whole, words

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
 
-from collectors.capture import ReplyError
+from collectors.errors import ReplyError
 from collectors.redfish.client import ROOT, Get
 from collectors.smartctl.values import Document, get, items, whole, words
 

@@ -15,7 +15,7 @@ from collectors.records import COUNTER_LIMIT, Identity, Medium, Place, Protocol,
 from collectors.smartctl import ata, gaps, nvme, sas, text
 from collectors.smartctl.values import Document, Values, get, items, whole, words
 
-Outcome = Literal["read", "asleep", "skipped", "unreadable", "timed out", "volume"]
+DeviceOutcome = Literal["read", "asleep", "skipped", "unreadable", "timed out", "volume"]
 # Some versions print a stray "Pending defect count:" ahead of the JSON, on the same line.
 JSON_START = re.compile(r'(?m)(?:^\[?|count:)\s{0,20}(?=\{\s*")')
 _READERS = {"ATA": ata.read, "SCSI": sas.read, "NVMe": nvme.read}
@@ -54,7 +54,7 @@ class Output:
     smartctl gave to an SSD's own attributes.
     """
 
-    outcome: Outcome
+    outcome: DeviceOutcome
     detail: str = ""
     identity: Identity | None = None
     verdict: int | None = None
@@ -132,7 +132,7 @@ def _report(document: Document, printed: str, evidence: str, status: int | None)
     ):
         return Output("volume", model)
     if refusal:
-        outcome: Outcome = "asleep" if "becoming ready" in refusal else "unreadable"
+        outcome: DeviceOutcome = "asleep" if "becoming ready" in refusal else "unreadable"
         return Output(outcome, refusal, named=identity if is_serial(serial) else None)
     if not model or not is_serial(serial):
         return _without_identity(document, printed, bool(model))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from collectors.decode import corrections
-from collectors.records import COUNTER_LIMIT, FAILED, NO_VERIFY, Identity
+from collectors.records import COUNTER_LIMIT, DAY, FAILED, NO_VERIFY, Identity
 from collectors.smartctl import nvme, sas
 from collectors.smartctl.report import Output, parse
 
@@ -29,7 +29,6 @@ StoredReading = Mapping[str, Any]
 _ONLY_IN_REPORTS = ("stated_wear", "failing_attribute", "power_on_hours")
 _FROM_SMARTCTL = ("poll", "report")
 _COUNTS_BYTES = re.compile(r'smartctl 7\.[01]\b|"version": ?\[\s*7,\s*[01]\b')
-_DAY = 86_400
 
 
 class KeptReport(NamedTuple):
@@ -179,7 +178,7 @@ def _proven_sizes(
         if before % usual == 0 and before / usual <= after <= highest:
             proven |= {n: usual, n + 1: 1}
     for report, output in reports:
-        n = bisect_right(days, report.at // _DAY) - 1
+        n = bisect_right(days, report.at // DAY) - 1
         for size in (1, *sas.ENTRY_BYTES) if report.at in faulty else (1,):
             if n >= 0 and values[n] == output.counters.get("reallocated", 0) * size:
                 proven[n] = size

@@ -17,7 +17,7 @@ def command(home: Home, folder: Path) -> None:
     get one file each. DuckDB and Spark can query the result, and `healthcheck import FOLDER` reads
     it back.
     """
-    from healthcheck.ingest.exported import write_export
+    from healthcheck.ingest.exporting import write_export
 
     with home.read() as store, progress("Exporting") as advance:
         written = write_export(store, folder, advance)

@@ -17,7 +17,7 @@ from healthcheck.words import count
 
 if TYPE_CHECKING:
     from collectors.cells import DateOrder
-    from collectors.outcomes import Kind
+    from collectors.records import EntryKind
     from healthcheck.store.database import Store
 
 _TOPICS = get_args(Topic)
@@ -137,7 +137,7 @@ def _for_each(home: Home, serials: Sequence[str], act: Callable[["Store", int], 
 
 def _enter(
     home: Home,
-    kind: "Kind",
+    kind: "EntryKind",
     who: str,
     on: date | None,
     reason: str | None,
@@ -176,7 +176,7 @@ def _from_tickets(
     home: Home,
     path: Path,
     renames: dict[str, str],
-    kind: "Kind | None",
+    kind: "EntryKind | None",
     on: date | None,
     order: "DateOrder | None",
     who: str,

@@ -15,8 +15,8 @@ from collectors.records import Group, Place, Reading
 from collectors.topology import Position
 from healthcheck.clock import HOUR, SKEW
 from healthcheck.ingest.controllers import match_drives
-from healthcheck.ingest.dropped import seat
 from healthcheck.ingest.placing import Claim, free_bays, rank, settle
+from healthcheck.ingest.seating import seat
 from healthcheck.ingest.sighting import Sighting, sight
 from healthcheck.store import conflicts, disks, evidence, paths, polls, raid
 from healthcheck.store.database import Store
@@ -24,7 +24,7 @@ from healthcheck.store.paths import DiskPath
 from healthcheck.store.polls import Poll, Probe
 from healthcheck.store.readings import add_readings
 
-# Hosts that push do so at different times, and this is how long one's word can dispute another's.
+# Hosts push at different times. For this long, the slot that one gave can dispute another's.
 _CLAIM_LASTS = 12 * HOUR
 _EXPECTED = ("asleep", "skipped", "volume")
 _NAMED_PER_HOST = 10
@@ -85,7 +85,7 @@ class Summary:
 def store_captures(
     store: Store, array: str, captures: Sequence[Capture], foreign: Mapping[int, str] = {}
 ) -> Summary:
-    """The captures are of different hosts, share one time, and have no say on `foreign` disks."""
+    """The captures are of different hosts and share one time. They change no `foreign` disk."""
     at = captures[0].at
     with store.write():
         known = paths.of_array(store, array)

@@ -95,7 +95,7 @@ def _is_failing(drive: Drive) -> bool:
 
 
 def _is_beyond_smartctl(store: Store, sighting: Sighting, drive: Drive, matches: list[int]) -> bool:
-    """A controller's word must not cover for a disk that smartctl should have read."""
+    """A controller's report must not stand in for a disk that smartctl should have read."""
     named = drive.identity.serial or (_is_failing(drive) and matches)
     if drive.bad or not (named and drive.understood) or len(matches) > 1:
         return False

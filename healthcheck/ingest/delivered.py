@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from collectors.capture import Capture, chunks_of, read_capture
-from collectors.errors import InputError
+from collectors.errors import InputError, TooLargeError
 from collectors.sources import Source
 from healthcheck import clock
 from healthcheck.ingest.captures import Summary, store_captures
@@ -18,14 +18,10 @@ MAX_PUSH_BYTES = 16 << 20
 _EARLIEST = 1_420_070_400
 
 
-class TooLargeError(InputError):
-    """Past a stated limit."""
-
-
 def store_push(store: Store, array: str, body: bytes) -> Summary:
     """Store a capture, plain or in gzip, under this array alone.
 
-    After an InputError, all that is stored is that the array's latest word could not be used.
+    After an InputError, only the refusal is stored.
     """
     try:
         capture = _read_push(array, body)
@@ -69,7 +65,7 @@ def _read_push(array: str, body: bytes) -> Capture:
 def read_delivery(source: Source) -> Capture:
     """One that is only cut short is returned as far as it goes."""
     capture = read_capture(_chunks(source))
-    if capture.outcome == "too large" or "expands to more" in capture.detail:
+    if capture.outcome == TooLargeError.outcome:
         raise TooLargeError(f"is refused: {capture.detail}")
     if not capture.host:
         cause = "it has no first line" if capture.outcome == "cut off" else capture.detail

@@ -1,4 +1,4 @@
-"""Finds the disks of a host's groups, and makes a disk of a member that died before it was read."""
+"""Finds the disk of a member that its layer has dropped, or makes one if it was never read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from collectors.capture import Device
 from collectors.identity import NO_MODEL, is_serial, placeholder
-from collectors.layers.contract import EMPTY_SEAT, OUT_OF_USE
-from collectors.layers.members import HostProof, Survey, seat_disks
-from collectors.layers.passed_on import mark_passed_on
-from collectors.records import Group, Identity, Member, Protocol
+from collectors.layers.contract import EMPTY_SEAT
+from collectors.layers.members import HostProof, Survey
+from collectors.records import OUT_OF_USE, Group, Identity, Member, Protocol
 from collectors.smartctl.faults import is_disk_fault
 from collectors.smartctl.values import words
 from collectors.topology import Position
 from healthcheck.ingest.sighting import Sighting
-from healthcheck.store import disks, raid
+from healthcheck.store import disks
 from healthcheck.store.database import Store
 from healthcheck.store.paths import LOCAL_HOST
 from healthcheck.store.polls import Probe
@@ -25,42 +24,16 @@ _PARTITION = re.compile(r"^(sd[a-z]+)\d+$|^(nvme\d+)n\d+(?:p\d+)?$|-part\d+$")
 _FILE = re.compile(r"/(?!dev/)")
 
 
-def seat(store: Store, sighting: Sighting, before: Mapping[str, Sequence[Group]]) -> HostProof:
-    """Give the members of the sighting's surveys their disks."""
-
-    def seated(proof: HostProof) -> list[Survey]:
-        return [seat_disks(found, proof, earlier[found.name]) for found in sighting.surveys]
-
-    earlier = {
-        found.name: _last_seen(store, sighting, found, before.get(found.name, ()))
-        for found in sighting.surveys
-    }
-    proof = sighting.proof()
-    surveys = seated(proof)
+def name_dropped(
+    store: Store, sighting: Sighting, proof: HostProof, surveys: Sequence[Survey]
+) -> None:
+    """Fill in the sighting's `by_dropped`."""
     devices = {node: device for device in sighting.capture.devices for node in device.nodes}
     for found in surveys:
         if found.layer and not found.layer.controller:
             for group, member in found.seats:
                 if member.state in (*OUT_OF_USE, "stopped") and member.name != EMPTY_SEAT:
                     _adopt(store, sighting, proof, devices, found, group, member)
-    if sighting.by_dropped:
-        proof = sighting.proof()
-        surveys = seated(proof)
-    traced = set(sighting.by_volume().values())
-    sighting.surveys = [mark_passed_on(s, traced, earlier[s.name]) for s in surveys]
-    return proof
-
-
-def _last_seen(
-    store: Store, sighting: Sighting, found: Survey, before: Sequence[Group]
-) -> Sequence[Group]:
-    """A layer that forgets may have been unmounted at the last poll, to take a member back."""
-    new = {group.name for group in found.groups or ()} - {group.name for group in before}
-    if not (new and found.layer and found.layer.forgets):
-        return before
-    here = sighting.array, sighting.capture.host, found.name
-    lost = (gone.state for gone in raid.lost(store, sighting.capture.at) if gone.name in new)
-    return [*before, *(s.groups[0] for s in lost if (s.array, s.host, s.layer) == here)]
 
 
 def enrol(

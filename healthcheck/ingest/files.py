@@ -8,7 +8,7 @@ from collectors.errors import InputError
 from collectors.sources import Source, walk
 from healthcheck.ingest.ahead import one_ahead
 from healthcheck.ingest.formats import FORMATS
-from healthcheck.ingest.readers import Readers, Step
+from healthcheck.ingest.readers import PendingWrite, Readers
 from healthcheck.ingest.refusals import record_refusal
 from healthcheck.ingest.tally import Options, Tally
 from healthcheck.store.database import Store
@@ -41,7 +41,7 @@ def import_paths(
     return tally
 
 
-def _steps(readers: Readers, sources: Sequence[Source]) -> Iterator[Step]:
+def _steps(readers: Readers, sources: Sequence[Source]) -> Iterator[PendingWrite]:
     before = 0
     for source in sources:
         try:
@@ -51,7 +51,6 @@ def _steps(readers: Readers, sources: Sequence[Source]) -> Iterator[Step]:
             read = next(form.read for form in FORMATS if form.fits(source, head))
             for share, write in read(readers, source):
                 yield before + share * source.size, write
-            readers.tally.files += 1
         except InputError as error:
             readers.tally.file_problem(f"{source.name}: {error}")
         before += source.size

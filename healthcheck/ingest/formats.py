@@ -10,7 +10,7 @@ from collectors.ceph_metrics import is_health_metrics
 from collectors.smartctl.saved import is_report
 from collectors.sources import Source
 from healthcheck.ingest import kept
-from healthcheck.ingest.readers import Readers, Step
+from healthcheck.ingest.readers import PendingWrite, Readers
 
 _SCRAPE = re.compile(rb"(?m)^(# (HELP|TYPE) [a-z]\w+ |smart(ctl|mon)_\w+\{)")
 # What else smartd keeps in the folder of its logs.
@@ -22,7 +22,7 @@ class Format(NamedTuple):
 
     name: str
     fits: Callable[[Source, bytes], object]
-    read: Callable[[Readers, Source], Iterable[Step]]
+    read: Callable[[Readers, Source], Iterable[PendingWrite]]
 
 
 FORMATS = (

@@ -9,11 +9,11 @@ from collectors.errors import InputError
 from collectors.families import medium_of
 from collectors.smartctl.saved import taken_at
 from collectors.sources import HEAD_BYTES, Source
-from healthcheck.ingest.readers import Readers, Step
+from healthcheck.ingest.readers import PendingWrite, Readers
 from healthcheck.store import disks
 
 
-def read_attrlog(readers: Readers, source: Source) -> Iterator[Step]:
+def read_attrlog(readers: Readers, source: Source) -> Iterator[PendingWrite]:
     past, array = readers.past, readers.options.array
     zones = readers.zones
     said, data = attrlog.identity_of(source.name), source.read(attrlog.MAX_FILE_BYTES)
@@ -39,7 +39,7 @@ def read_attrlog(readers: Readers, source: Source) -> Iterator[Step]:
     yield 1, write
 
 
-def read_ceph(readers: Readers, source: Source) -> Iterator[Step]:
+def read_ceph(readers: Readers, source: Source) -> Iterator[PendingWrite]:
     past, array = readers.past, readers.options.array
     dated = []
     for key, filed, report in ceph_metrics.read_metrics(source.read(ceph_metrics.MAX_FILE_BYTES)):
@@ -61,7 +61,7 @@ def read_ceph(readers: Readers, source: Source) -> Iterator[Step]:
     yield 1, write
 
 
-def read_scrape(readers: Readers, source: Source) -> Iterator[Step]:
+def read_scrape(readers: Readers, source: Source) -> Iterator[PendingWrite]:
     from collectors.prometheus import saved
 
     past, array = readers.past, readers.options.array

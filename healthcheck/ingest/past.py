@@ -16,7 +16,7 @@ from healthcheck.ingest.tally import Tally
 from healthcheck.ingest.undated import date_by_hours
 from healthcheck.store import disks, hearsay, latest, redecode
 from healthcheck.store.database import Store
-from healthcheck.store.merge import Row, to_json
+from healthcheck.store.merge import DayRow, to_json
 from healthcheck.store.readings import add_rows
 from healthcheck.words import count
 
@@ -30,7 +30,7 @@ class PastWriter:
 
     def __init__(self, store: Store, tally: Tally) -> None:
         self.store, self.tally, self.now = store, tally, clock.now()
-        self.rows: dict[int, list[Row]] = defaultdict(list)
+        self.rows: dict[int, list[DayRow]] = defaultdict(list)
         self.arrays: dict[int, str | None] = {}
         self.known: dict[Identity, tuple[int, Identity]] = {}
         self.partial: set[int] = set()
@@ -90,7 +90,7 @@ class PastWriter:
     ) -> None:
         if not self.is_believable(name, at):
             return
-        row: Row = {
+        row: DayRow = {
             "pending_peak": values.counters.get("pending"),
             "temperature_peak": values.counters.get("temperature_c"),
             **values.counters,

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from collectors.capture import ReplyError
 from collectors.endpoint import HOPELESS, Endpoint
-from collectors.errors import InputError
+from collectors.errors import InputError, ReplyError
 from collectors.prometheus import past
 from collectors.prometheus.server import Server
 from collectors.remote import RemoteDisk
@@ -23,6 +22,8 @@ from healthcheck.ingest.tally import Tally
 from healthcheck.store.database import Store
 
 MAX_DAYS = 3660
+# A little longer than a Prometheus server gives a query by default.
+_QUERY_SECONDS = 150
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,9 @@ def _parts(settings: Settings, request: RangeQuery) -> list[tuple[Endpoint, str,
     access = replace(base, **{name: value for name, value in given.items() if value})
     if access.password_file and request.url.startswith("http:"):
         raise InputError(f"{request.url} must be https, since it is sent a password")
-    access = replace(access, request_timeout=max(base.request_timeout, 150), timeout=float("inf"))
+    access = replace(
+        access, request_timeout=max(base.request_timeout, _QUERY_SECONDS), timeout=float("inf")
+    )
     if request.selector is not None or not polling:
         return [(access, request.selector or "", request.array)]
     return [(access, array.selector, request.array or array.name) for array in polling]

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _REPORTS_PER_WRITE = 2000
 _HISTORY_BYTES_PER_WRITE = 32 << 20
 # Reading a file yields steps: how much of it is done, and the write to make.
-Step = tuple[float, Callable[[], None]]
+PendingWrite = tuple[float, Callable[[], None]]
 
 
 class Readers:
@@ -64,20 +64,20 @@ class Readers:
             yield self._take_history()
         yield self.past.close
 
-    def capture(self, source: Source) -> Iterator[Step]:
+    def capture(self, source: Source) -> Iterator[PendingWrite]:
         from healthcheck.ingest.delivered import read_delivery
 
         with self.as_delivery(source):
             yield 1, partial(self._store_capture, source, read_delivery(source))
 
-    def altered_capture(self, source: Source) -> Iterator[Step]:
+    def altered_capture(self, source: Source) -> Iterator[PendingWrite]:
         with self.as_delivery(source):
             raise InputError("is a capture that was altered; import it as the agent wrote it")
 
-    def workbook(self, source: Source) -> Iterator[Step]:
+    def workbook(self, source: Source) -> Iterator[PendingWrite]:
         yield self._closed(source)
 
-    def report(self, source: Source) -> Iterator[Step]:
+    def report(self, source: Source) -> Iterator[PendingWrite]:
         self.reports += read_saved(source, self.options.array, self.zones, self.tally)
         if len(self.reports) >= _REPORTS_PER_WRITE:
             yield 1, self._take_reports()
@@ -95,7 +95,7 @@ class Readers:
             self.refusals.append(Refusal(source, str(error), table.latest() if table else {}))
             raise
 
-    def parquet(self, source: Source) -> Iterator[Step]:
+    def parquet(self, source: Source) -> Iterator[PendingWrite]:
         from collectors import backblaze, columns
         from healthcheck.ingest import exported
 
@@ -107,7 +107,7 @@ class Readers:
         else:
             raise InputError("is Parquet, but neither history nor an export")
 
-    def text_table(self, source: Source) -> Iterator[Step]:
+    def text_table(self, source: Source) -> Iterator[PendingWrite]:
         from collectors import backblaze
 
         with self.as_delivery(source):
@@ -124,7 +124,7 @@ class Readers:
 
     def _history(
         self, source: Source, header: Header | None, names: Sequence[str]
-    ) -> Iterator[Step]:
+    ) -> Iterator[PendingWrite]:
         from collectors import backblaze
 
         # A year of daily files would repeat the same note 365 times.
@@ -142,7 +142,7 @@ class Readers:
         self.batch_bytes = _HISTORY_BYTES_PER_WRITE
         return partial(self.history.write, batches)
 
-    def _closed(self, source: Source) -> Step:
+    def _closed(self, source: Source) -> PendingWrite:
         from collectors.closed import ClosedTable
         from healthcheck.ingest.closed import store_closed
 

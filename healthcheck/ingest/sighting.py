@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from collectors.agent import NOTHING_THERE, address
 from collectors.capture import Capture, Device
-from collectors.identity import serial_key
+from collectors.identity import differ_in_age, serial_key
 from collectors.layers.members import HostProof, Survey, survey
 from collectors.layers.passed_on import lone_volumes
 from collectors.layers.stacks import Stacks
@@ -131,11 +131,8 @@ def _refuse(sighting: Sighting, device: Device, why: str) -> None:
 
 
 def _set_clones_aside(sighting: Sighting) -> None:
-    """Two paths to one disk agree on its age. Two disks that were given one identity do not."""
     for disk_id, devices in list(sighting.read.items()):
-        counters = [device.report.counters for device in devices]
-        hours = [found["power_on_hours"] for found in counters if "power_on_hours" in found]
-        if hours and max(hours) - min(hours) > 1:
+        if differ_in_age(device.report.counters for device in devices):
             del sighting.read[disk_id]
             identity = devices[0].report.identity
             assert identity is not None

@@ -24,7 +24,6 @@ class Options:
 class Tally:
     """`notes` are worth saying but lose nothing. Problems make the exit status partial."""
 
-    files: int = 0
     readings: int = 0
     failures: int = 0
     disk_ids: set[int] = field(default_factory=set)

@@ -6,13 +6,13 @@ import orjson
 
 from collectors.counters import DEFECTS
 from collectors.errors import HealthcheckError
-from collectors.records import FAILED
+from collectors.records import FAILED, EntryKind
 from healthcheck import clock
 from healthcheck.config.settings import Settings
 from healthcheck.state.fleet import observe
 from healthcheck.store import disks, events, latest, retirements, stamps
 from healthcheck.store.database import Store
-from healthcheck.store.events import EntryKind, Event, Source
+from healthcheck.store.events import Event, Source
 from healthcheck.store.retirements import Part
 from healthcheck.words import did_you_mean
 

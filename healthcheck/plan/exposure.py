@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
-from collectors.records import Member
+from collectors.records import OUT_OF_USE, Member
 from healthcheck.state.disks import Disk
 from healthcheck.state.fleet import Fleet
-from healthcheck.state.groups import OUT_OF_USE, GroupView, why_lost
+from healthcheck.state.groups import GroupView, why_lost
 
 EXPOSED_CHANCE = 0.01
 # Without redundancy, a few ordinary disks already add up to the chance above.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from collectors.records import COUNTER_LIMIT, Group, Member
-from healthcheck.state.groups import OUT_OF_USE, Groups, layer_complaint
+from collectors.records import COUNTER_LIMIT, OUT_OF_USE, Group, Member
+from healthcheck.state.groups import Groups, layer_complaint
 
 Response = Literal["replace", "look", "watch"]
 _MILDEST_FIRST: tuple[Response, ...] = ("watch", "look", "replace")

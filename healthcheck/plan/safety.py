@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from collectors.records import Member
+from collectors.records import OUT_OF_USE, Member
 from healthcheck.clock import stamp
 from healthcheck.state.disks import Disk
 from healthcheck.state.fleet import Fleet
-from healthcheck.state.groups import OUT_OF_USE, STATE_MAX_AGE, GroupView, Seat, why_lost
+from healthcheck.state.groups import STATE_MAX_AGE, GroupView, Seat, why_lost
 from healthcheck.words import count, series
 
 Answer = Literal["safe", "unchecked", "wait"]

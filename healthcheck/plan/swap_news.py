@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from collectors.records import OUT_OF_USE
 from healthcheck.clock import stamp
 from healthcheck.state.disks import Disk
 from healthcheck.state.fleet import Fleet
-from healthcheck.state.groups import OUT_OF_USE, why_lost
+from healthcheck.state.groups import why_lost
 from healthcheck.state.progress import Recovery, Stage, Swap
 from healthcheck.words import series, terabytes
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from collectors.counters import COUNTERS
 from collectors.layers import LOCAL_USE
-from collectors.records import Group, Member
+from collectors.records import OUT_OF_USE, Group, Member
 from healthcheck.clock import DAY, stamp
 from healthcheck.state.disks import Disk
 from healthcheck.state.hosts import HostKey, Hosts
@@ -14,7 +14,6 @@ from healthcheck.store.raid import LostGroup, RaidState
 from healthcheck.words import series
 
 STATE_MAX_AGE = DAY
-OUT_OF_USE = ("faulty", "missing")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from collectors.records import Group, Member
+from collectors.records import OUT_OF_USE, Group, Member
 from healthcheck.clock import DAY
 from healthcheck.state.disks import Disk, Timelines
-from healthcheck.state.groups import OUT_OF_USE, Groups, GroupView, Seat
+from healthcheck.state.groups import Groups, GroupView, Seat
 from healthcheck.state.swaps import HOLD_LASTS, UNWATCHED
 from healthcheck.store import checks, raid
 from healthcheck.store.checks import Hold

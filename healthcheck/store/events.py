@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Literal, get_args
 
+from collectors.records import EntryKind
 from healthcheck.clock import DAY
 from healthcheck.store.database import AMONG, Store, among
 
-EntryKind = Literal["failed", "replaced", "retired", "deferred"]
 # A poll did not find it, got an error from it, or got no answer in time.
 Absence = Literal["vanished", "unreadable", "unresponsive"]
 # Its RAID layer stopped using it; did so with another disk in its seat already; was told to; or

@@ -6,14 +6,14 @@ import orjson
 
 from collectors.counters import COUNTERS
 
-Row = dict[str, Any]
+DayRow = dict[str, Any]
 _LATEST = ("place_id", *COUNTERS)
 _WORST = ("at", "verdict", "pending_peak", "temperature_peak")
 
 
-def merge(first: Row, second: Row) -> Row:
+def merge(first: DayRow, second: DayRow) -> DayRow:
     """Per field the latest known value, a tie going to the larger; and the day's worst."""
-    merged: Row = {"disk_id": first["disk_id"]}
+    merged: DayRow = {"disk_id": first["disk_id"]}
     for name in _WORST:
         known = [row[name] for row in (first, second) if row.get(name) is not None]
         merged[name] = max(known, default=None)
@@ -39,7 +39,7 @@ def to_json(values: Any) -> str | None:
     return orjson.dumps(values, option=orjson.OPT_SORT_KEYS).decode() if values else None
 
 
-def _timed_fields(row: Row) -> dict[str, tuple[int, Any]]:
+def _timed_fields(row: DayRow) -> dict[str, tuple[int, Any]]:
     values = {name: row[name] for name in _LATEST if row.get(name) is not None}
     for name, value in orjson.loads(row.get("attributes") or "{}").items():
         values["@" + name] = value

@@ -11,7 +11,7 @@ from healthcheck.store import events
 from healthcheck.store.bulk import Columns, insert
 from healthcheck.store.database import AMONG, Store, among
 from healthcheck.store.disks import identify, locate
-from healthcheck.store.merge import Row, merge, to_json
+from healthcheck.store.merge import DayRow, merge, to_json
 
 PEAKS = {"pending_peak": "pending", "temperature_peak": "temperature_c"}
 FIELDS = ("disk_id", "at", "place_id", "verdict", *COUNTERS, *PEAKS, "flags", "field_times")
@@ -21,7 +21,7 @@ TRACKED = ("place_id", "verdict", *HEALTH)
 def add_readings(store: Store, readings: Iterable[Reading]) -> list[int]:
     """Store the readings in one transaction, and return the id of each one's disk."""
     disk_ids = []
-    rows: list[Row] = []
+    rows: list[DayRow] = []
     with store.write():
         for reading in readings:
             disk_ids.append(identify(store, reading.identity, reading.at))
@@ -40,9 +40,9 @@ def add_readings(store: Store, readings: Iterable[Reading]) -> list[int]:
     return disk_ids
 
 
-def add_rows(store: Store, rows: Iterable[Row]) -> None:
+def add_rows(store: Store, rows: Iterable[DayRow]) -> None:
     """Store readings whose disks and places have their ids already."""
-    by_day: dict[int, list[Row]] = defaultdict(list)
+    by_day: dict[int, list[DayRow]] = defaultdict(list)
     for row in rows:
         by_day[row["at"] // DAY].append(row)
     add_days(store, ((day, _columns(found)) for day, found in sorted(by_day.items())))
@@ -103,7 +103,7 @@ def _write_day(store: Store, day: int, columns: Columns) -> None:
                 events.observe_failure(store, disk_id, day, "drive", at)
 
 
-def _held_rows(store: Store, day: int, disk_ids: Sequence[int]) -> dict[int, Row]:
+def _held_rows(store: Store, day: int, disk_ids: Sequence[int]) -> dict[int, DayRow]:
     if not store.value("SELECT 1 FROM readings WHERE day = ?", day):
         return {}
     names = (*FIELDS, "attributes")
@@ -116,9 +116,9 @@ def _held_rows(store: Store, day: int, disk_ids: Sequence[int]) -> dict[int, Row
     return {row[0]: dict(zip(names, row, strict=True)) for row in rows}
 
 
-def _merged_rows(held: dict[int, Row], columns: Columns) -> list[Row]:
+def _merged_rows(held: dict[int, DayRow], columns: Columns) -> list[DayRow]:
     """The rows that differ from what is held once the new ones are merged in."""
-    changed: dict[int, Row] = {}
+    changed: dict[int, DayRow] = {}
     for values in zip(*columns.values(), strict=True):
         row = dict(zip(columns, values, strict=True))
         disk_id = row["disk_id"]
@@ -132,7 +132,7 @@ def _merged_rows(held: dict[int, Row], columns: Columns) -> list[Row]:
     return list(changed.values())
 
 
-def _columns(rows: list[Row]) -> Columns:
+def _columns(rows: list[DayRow]) -> Columns:
     present = {name for row in rows for name, value in row.items() if value is not None}
     return {name: [row.get(name) for row in rows] for name in present}
 

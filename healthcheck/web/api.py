@@ -8,9 +8,9 @@ from limits import RateLimitItemPerHour
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from collectors.errors import InputError
+from collectors.errors import InputError, TooLargeError
 from healthcheck import clock
-from healthcheck.ingest.delivered import MAX_PUSH_BYTES, TooLargeError, refuse_push, store_push
+from healthcheck.ingest.delivered import MAX_PUSH_BYTES, refuse_push, store_push
 from healthcheck.report.files import action_records, summary
 from healthcheck.report.records import Record
 from healthcheck.service.status import service_status

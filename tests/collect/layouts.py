@@ -1,9 +1,14 @@
 """Simulated output of the redundancy layers, and ways to look at what is made of it."""
 
+import json
+
+from collectors.layers import LOCAL_USE
 from collectors.layers.contract import LayerOutput
 from collectors.layers.members import survey
 from collectors.topology import Topology
 from tests.collect.samples import sas, volume
+
+SINGLE, UNKNOWN = ("single", "optimal", (0,)), ("unknown", "unknown", ())
 
 
 def pool(table, state="ONLINE", scan="none requested"):
@@ -126,6 +131,28 @@ def shape(groups):
     return [(group.level, group.state, group.tolerates) for group in groups]
 
 
+def local_use(seen):
+    """(shape, note) by serial."""
+    state = seen.layers.get(LOCAL_USE)
+    return {
+        seen.members(LOCAL_USE, index)[0][0]: ((g.level, g.state, g.tolerates), g.note)
+        for index, g in enumerate(state.groups if state else ())
+    }
+
+
 def add_disks(host, count):
     for index, letter in enumerate("abcdefgh"[:count], 1):
         host.add(f"sd{letter}", sas(f"S{index}"))
+
+
+def reply(data, status="Success"):
+    """One of storcli's answers."""
+    outcome = {"Controller": 0, "Status": status}
+    return json.dumps({"Controllers": [{"Command Status": outcome, "Response Data": data}]})
+
+
+def megaraid(host, replies, tool="storcli64", shown=None, bad_blocks=""):
+    """storcli, with `controller`'s replies and what it shows of the volumes."""
+    whole, drives = replies
+    answers = {"/call show *": json.dumps(whole), "/call/eall/sall *": json.dumps(drives)}
+    host.tool(tool, answers | {"/call/vall show all *": reply(shown), "* bbmt *": bad_blocks})

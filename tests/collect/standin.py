@@ -7,10 +7,15 @@ configure(home, host.array("tank"))
 
 import json
 import shutil
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 from string import ascii_lowercase
 
+from collectors import agent
+
+NOON = 1_700_049_600  # 2023-11-15 12:00 UTC
 ENCLOSURE = "0x500304801f00003f"
 CLUSTER = "4bfe8b72-5e69-4330-b6c0-4d914db8ab89"
 # A shell script, because a thousand starts of Python would dwarf what is being tested.
@@ -288,6 +293,14 @@ class Host:
     def array(self, name, **settings):
         """An [[arrays]] entry that polls this host."""
         return {"name": name, "transport": "local", **self.options, **settings}
+
+
+def capture(host, at, name="node1", **options):
+    """The agent's real output, with the host's clock set to `at`."""
+    options = json.dumps(host.options | {"host": name} | options)
+    output = subprocess.check_output([sys.executable, "-S", agent.__file__, "--options", options])
+    first, rest = output.split(b"\n", 1)
+    return agent.line_of(json.loads(first) | {"at": at}) + rest
 
 
 def configure(home, *arrays, more=""):

@@ -59,7 +59,8 @@ def test_a_placeholder_is_stable_and_never_becomes_its_replacement(host, run, se
 
 def test_a_faulty_member_whose_device_is_gone_is_one_disk_in_all_its_arrays(host, run, seen):
     add_disks(host, 1)
-    host.folder("sda1"), host.folder("sda2")
+    host.folder("sda1")
+    host.folder("sda2")
     host.write(
         "proc/mdstat",
         "Personalities : [raid1]\n"
@@ -204,7 +205,8 @@ def test_a_disk_that_gives_only_its_name_is_known_by_it_without_sysfs(host, run,
     host.add("sdb", not_ready("S1"), sysfs=False)
     run("collect", status=3)
     assert seen.probes == {"/dev/sda": ("unreadable", None), "/dev/sdb": ("unreadable", "S1")}
-    host.folder("sda"), host.folder("sdb")
+    host.folder("sda")
+    host.folder("sdb")
     host.md("md0", "raid1", ["sda(F)", "sdb"])
     run("collect", status=3)
     assert seen.members("md") == [("DEAD", "faulty"), ("S1", "active")]

@@ -14,7 +14,7 @@ from healthcheck.ingest.delivered import store_push
 from tests.collect.layouts import controller, mirror
 from tests.collect.mutate import check_raid, check_report, damage
 from tests.collect.samples import ata, nvme, sas
-from tests.collect.test_import import NOON, capture
+from tests.collect.standin import NOON, capture
 
 WORD = st.integers(0, 0xFFFF)
 
@@ -33,13 +33,13 @@ def test_packed_counters_decode_alike_from_json_and_text(high, middle, low):
 
 
 @given(st.binary(max_size=300) | st.text(max_size=300).map(lambda t: t.encode("utf-8", "replace")))
-def test_any_bytes(data):
+def test_any_bytes_raise_nothing_and_are_no_capture(data):
     check_report(data)
     check_raid(data.decode("utf-8", "replace"))
     assert read_capture([data]).outcome != "ok"
 
 
-def test_damaged_reports():
+def test_a_damaged_report_gives_only_possible_values():
     random = Random(1)
     for sample in (ata("A1", ssd=True), sas("S1"), sas("S1", version=7.0), nvme("N1")):
         for text in (sample.json, sample.text) * 150:
@@ -56,7 +56,7 @@ def test_a_report_cut_at_any_line_never_invents_a_failure_or_a_count():
                 assert part.counters[name] == whole.counters[name]
 
 
-def test_damaged_raid_output_and_captures(host, store):
+def test_damaged_raid_output_and_captures_leave_a_sound_database(host, store):
     random = Random(2)
     host.add("sda", sas("S1"), slot=1)
     host.add("sdb", ata("S2"), "asleep", slot=2)

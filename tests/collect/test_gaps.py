@@ -5,8 +5,7 @@ import json
 from collectors import agent
 from tests.collect.layouts import controller
 from tests.collect.samples import ata, nvme, sas, volume
-from tests.collect.standin import configure
-from tests.collect.test_import import NOON, capture
+from tests.collect.standin import NOON, capture, configure
 
 DOCTOR = ("doctor", "--skip", "pdf", "--skip", "mail")
 HPE = volume("PDNLH0", "HPE", "LOGICAL VOLUME", claims_health=True)
@@ -52,7 +51,8 @@ def test_a_hidden_volume_is_a_gap_until_its_disks_are_configured_or_excluded(hos
         ({"exclude": ["/dev/sda"]}, {}),
     ):
         configure(home, host.array("tank", **settings))
-        run("collect"), run(*DOCTOR)
+        run("collect")
+        run(*DOCTOR)
         assert outcomes(seen) == expected
     configure(home, host.array("tank", devices=["/dev/sda -d cciss,[8-9]"]))
     run("collect", status=3)

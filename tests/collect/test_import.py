@@ -3,34 +3,22 @@
 import gzip
 import json
 import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
-from collectors import agent
-from collectors.errors import InputError
+from collectors.errors import InputError, TooLargeError
 from healthcheck import clock
 from healthcheck.clock import DAY, HOUR
-from healthcheck.ingest.delivered import TooLargeError, store_push
+from healthcheck.ingest.delivered import store_push
 from healthcheck.store import evidence
 from healthcheck.store.retention import prune
 from tests.collect.samples import ata, sas, volume
-
-NOON = 1_700_049_600  # 2023-11-15 12:00 UTC
+from tests.collect.standin import NOON, capture
 
 
 def dated(sample, at):
     return replace(sample, document=sample.document | {"local_time": {"time_t": at}}).json
-
-
-def capture(host, at, name="node1", **options):
-    """The agent's real output, with the host's clock set to `at`."""
-    options = json.dumps(host.options | {"host": name} | options)
-    output = subprocess.check_output([sys.executable, "-S", agent.__file__, "--options", options])
-    first, rest = output.split(b"\n", 1)
-    return agent.line_of(json.loads(first) | {"at": at}) + rest
 
 
 @pytest.fixture
@@ -154,7 +142,7 @@ def test_pushes_that_cannot_be_trusted_store_nothing(host, store, seen):
     assert not seen.rows("SELECT * FROM polls") and not seen.rows("SELECT * FROM disks")
 
 
-def test_a_push_has_no_say_on_a_disk_that_another_array_holds(host, store, seen):
+def test_a_push_cannot_change_a_disk_that_another_array_holds(host, store, seen):
     now = clock.now()
     host.add("sda", ata("A1"))
     store_push(store, "vault", capture(host, now - 30))

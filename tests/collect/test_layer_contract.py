@@ -29,7 +29,7 @@ from tests.collect.layouts import (
 )
 from tests.collect.mutate import check_layer, damage
 from tests.collect.samples import sas
-from tests.collect.test_import import NOON, capture
+from tests.collect.standin import NOON, capture
 
 ROOT = Path(agent.__file__).parent.parent
 IMPORTING = ("cli/import_.py", "ingest/formats.py", "ingest/past.py", "ingest/kept.py")

@@ -121,7 +121,8 @@ def test_an_inactive_md_array_keeps_its_members(host, run, seen):
 
 def test_a_disks_counts_are_summed_over_its_seats_and_kept_without_one(host, run, seen):
     add_disks(host, 2)
-    host.folder("sda1"), host.folder("sda2")
+    host.folder("sda1")
+    host.folder("sda2")
     host.zpool(pool("tank ONLINE 0 0 0\n  /dev/sda1 ONLINE 0 0 2\n  /dev/sda2 ONLINE 0 0 3"))
     jbod = [(1, "JBOD", "S2")]
     host.storcli(*controller("RAID0", [], others=jbod, health={1: {"Media Error Count": 4}}))

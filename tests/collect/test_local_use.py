@@ -10,23 +10,12 @@ from collectors.layers import LOCAL_USE
 from healthcheck import clock
 from healthcheck.ingest.delivered import store_push
 from healthcheck.store import paths, raid
-from tests.collect.layouts import add_disks, mirror
+from tests.collect.layouts import SINGLE, UNKNOWN, add_disks, local_use, mirror
 from tests.collect.samples import sas
-from tests.collect.standin import Host, configure, sd
-from tests.collect.test_import import capture
+from tests.collect.standin import Host, capture, configure, sd
 
 EFI = "c12a7328-f81f-11d2-ba4b-00a0c93ec93b"
 RESERVED = "6a945a3b-1dd2-11b2-99a6-080020736631"
-SINGLE, UNKNOWN = ("single", "optimal", (0,)), ("unknown", "unknown", ())
-
-
-def local_use(seen):
-    """(shape, note) by serial."""
-    state = seen.layers.get(LOCAL_USE)
-    return {
-        seen.members(LOCAL_USE, index)[0][0]: ((g.level, g.state, g.tolerates), g.note)
-        for index, g in enumerate(state.groups if state else ())
-    }
 
 
 def test_a_second_partition_counts_by_what_it_holds_even_when_it_is_not_open(host, run, seen):
@@ -141,7 +130,8 @@ def test_a_pool_that_another_head_runs_is_not_idle(heads, home, run):
     configure(home, active.array("a"), passive.array("b"))
 
     def doubts():
-        run("collect", "a"), run("collect", "b")
+        run("collect", "a")
+        run("collect", "b")
         with home.read() as store:
             return len(notes(store, "b"))
 

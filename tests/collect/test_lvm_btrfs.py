@@ -8,8 +8,7 @@ import pytest
 
 from collectors import agent
 from collectors.layers import table
-from tests.collect.layouts import add_disks, mirror, shape
-from tests.collect.test_local_use import SINGLE, UNKNOWN, local_use
+from tests.collect.layouts import SINGLE, UNKNOWN, add_disks, local_use, mirror, shape
 
 
 @pytest.mark.parametrize(

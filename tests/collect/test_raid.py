@@ -231,7 +231,7 @@ def test_a_failed_drive_that_the_controller_hides_is_still_there(host, run, seen
         ((1, "Novel", "B"), "Optl", [], "unknown"),
     ],
 )
-def test_controller_states(second, state, others, expected):
+def test_a_controllers_group_takes_the_worst_state_of_its_parts(second, state, others, expected):
     replies = controller("RAID1", [[(0, "Onln", "A"), second]], state, others)
     assert shape(groups_of("storcli", json.dumps(replies[0]))) == [("raid1", expected, (1,))]
 
@@ -262,7 +262,7 @@ def real(shared):
         ("mdstat_pr77", "raid1 optimal 1, raid1 optimal 1"),
     ],
 )
-def test_real_mdstat(real, name, expected):
+def test_real_mdstat_gives_each_arrays_level_state_and_tolerance(real, name, expected):
     groups = groups_of("md", real(f"checkraid__{name}.txt"))
     assert ", ".join(f"{g.level} {g.state} {g.tolerates[0]}" for g in groups) == expected
 
@@ -277,7 +277,7 @@ def test_real_mdstat(real, name, expected):
         ("v4", [("mirror", "optimal", (1,))] * 2),
     ],
 )
-def test_real_zpool_status(real, name, expected):
+def test_real_zpool_status_gives_a_group_for_each_vdev(real, name, expected):
     assert shape(groups_of("zfs", real(f"jc__generic_zpool-status-{name}.out.txt"))) == expected
 
 
@@ -292,7 +292,7 @@ def test_real_zpool_status(real, name, expected):
         ("netdata__mpt3sas-controllers-info", [], None),
     ],
 )
-def test_real_controllers(real, names, expected, drives):
+def test_real_controllers_give_their_groups_and_drives(real, names, expected, drives):
     outputs = [real(name + ".json") for name in names.split()]
     groups = groups_of("storcli", *outputs)
     assert [(group.level, group.state) for group in groups] == [(x, "optimal") for x in expected]

@@ -113,7 +113,7 @@ def test_arcconf_groups_have_the_members_that_are_printed(files):
         ("arcconf", "checkraid__ServeRAID8k_defunct_AL", [("linear", "failed", (0,))]),
     ],
 )
-def test_layouts(files, tool, name, expected):
+def test_a_real_layout_has_its_level_state_and_tolerance(files, tool, name, expected):
     assert shape(surveyed(tool, files(tool)[name + ".txt"]).groups) == expected
 
 
@@ -149,7 +149,7 @@ def test_an_arcconf_reply_that_is_cut_short_never_shows_a_smaller_sound_group(fi
             assert group.state != "optimal" or len(group.members) == 4
 
 
-def test_damaged_copies(files):
+def test_damaged_copies_of_real_output_raise_nothing(files):
     random = Random(3)
     for text in (text for tool in ("ssacli", "arcconf") for text in files(tool).values()):
         for _ in range(3):

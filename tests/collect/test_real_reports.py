@@ -137,9 +137,8 @@ def test_every_file_gives_the_right_reading_or_a_named_outcome(files):
             for name, value in expected.items()
             if found.get(name) != value
         ]
-    print(f"{len(files)} files, {readings} readings, {values} values compared")
     assert not wrong, "\n".join(map(str, wrong))
-    assert readings > 600
+    assert readings > 600 and values > 3000
 
 
 def test_every_scan_gives_its_devices(files):

@@ -10,8 +10,7 @@ from click.testing import CliRunner
 from healthcheck import clock
 from healthcheck.cli.main import healthcheck
 from tests.collect.samples import sas
-from tests.collect.standin import Host
-from tests.collect.test_import import capture
+from tests.collect.standin import Host, capture
 
 HEADER = (
     "date,array,serial,model,slot,health,pending,raid_group,raid_level,group_state,member_state"

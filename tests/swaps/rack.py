@@ -15,8 +15,7 @@ from healthcheck.report.contents import Scope
 from healthcheck.report.issue import on_demand
 from tests.collect.layouts import pool
 from tests.collect.samples import ata
-from tests.collect.standin import Host, configure
-from tests.collect.test_import import capture
+from tests.collect.standin import Host, capture, configure
 
 MONDAY_MORNING = int(datetime(2026, 3, 2, 8, tzinfo=UTC).timestamp())
 MINUTE, HOUR, DAY = 60, clock.HOUR, clock.DAY

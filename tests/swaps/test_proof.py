@@ -9,8 +9,7 @@ from healthcheck.ingest import transports
 from healthcheck.ingest.delivered import store_push
 from tests.collect.layouts import controller
 from tests.collect.samples import ata, not_ready, sas
-from tests.collect.standin import Host
-from tests.collect.test_import import capture
+from tests.collect.standin import Host, capture
 from tests.swaps.rack import DAY, HOUR, MINUTE
 
 

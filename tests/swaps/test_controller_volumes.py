@@ -1,108 +1,13 @@
-"""Data and damage that a layer's plain state does not show, and alarms that it seems to raise."""
+"""A controller's volumes: bad blocks in them, and those that are one disk each."""
 
 import json
 from dataclasses import replace
 
 import pytest
 
-from tests.collect.layouts import behind, controller, smart_array
-from tests.collect.samples import not_ready, sas, volume
+from tests.collect.layouts import behind, controller, megaraid, reply, smart_array
+from tests.collect.samples import sas, volume
 from tests.collect.standin import sd
-
-MIB = 2048
-LINUX, PLAIN_CRYPT = "0fc63daf-8483-4772-8e79-3d69d8477de4", "7ffec5c9-2d00-49b7-8941-3ea10a5586b7"
-BIOS_BOOT = "21686148-6449-6e6f-744e-656564454649"
-BTRFS = "e46a775e-1baa-456c-b9c0-4dbb7f88de18"
-
-
-def bare_partition(host, purpose=LINUX, sectors_written=0):
-    host.label("sda2", "", purpose=purpose)
-    host.write("sys/block/sda/sda2/size", str(9000 * MIB))
-    host.write("sys/block/sda/sda2/stat", f"90 0 4200 11 7 0 {sectors_written} 3 0 20 14")
-
-
-@pytest.mark.parametrize(
-    ("purpose", "written", "answer"),
-    [
-        (LINUX, 0, "safe"),
-        (LINUX, 10 * MIB, "safe"),
-        (BIOS_BOOT, 100 * MIB, "safe"),
-        (LINUX, 100 * MIB, "unchecked"),
-        (PLAIN_CRYPT, 0, "unchecked"),
-    ],
-)
-def test_a_partition_with_no_signature_counts_if_it_shows_use(raid5, purpose, written, answer):
-    bare_partition(raid5.host, purpose, written)
-    assert (raid5.answer("A"), raid5.answer("B")) == (answer, "safe")
-
-
-def test_a_dropped_members_old_writes_do_not_count_but_an_open_partition_does(raid5):
-    bare_partition(raid5.host, sectors_written=100 * MIB)
-    raid5.md("raid5", "A(F) B C D")
-    assert raid5.answer("A") == "safe"
-    raid5.host.link("proc/812/fd/9", "dev/sda2")
-    answer, said = raid5.check("A")
-    assert (answer, "sda2, that a program is using" in said) == ("unchecked", True)
-
-
-def scrub(host, started, **changes):
-    fields = {"uncorrectable_errors": 0, "t_start": started, "canceled": 0, "finished": 1} | changes
-    record = "|".join(f"{name}:{value}" for name, value in fields.items())
-    lines = "".join(f"{BTRFS}:{device}|{record}\n" for device in (1, 2))
-    host.write(f"var/lib/btrfs/scrub.status.{BTRFS}", "scrub status:1\n" + lines)
-
-
-@pytest.fixture
-def without_b(rack):
-    """A btrfs mirror of A and B, which was scrubbed and has since lost B."""
-    rack.fit("AB")
-    rack.host.btrfs("raid1", ["sda", "sdb"])
-    scrub(rack.host, 1000)
-    rack.poll()
-    rack.pull("B")
-    rack.host.btrfs("raid1", ["sda", "sdb MISSING"])
-    rack.poll()
-    return rack
-
-
-def test_a_btrfs_disk_that_was_away_is_no_copy_until_a_whole_scrub(without_b):
-    rack = without_b
-    rack.fit("B")
-    rack.host.btrfs("raid1", ["sda", "sdb"])
-    answer, said = rack.check("A")
-    assert (answer, "B missed writes" in said, rack.answer("B")) == ("wait", True, "safe")
-    for flaw in ({"finished": 0}, {"canceled": 1}, {"uncorrectable_errors": 2}, {"csum_errors": 9}):
-        scrub(rack.host, 2000, **flaw)
-        assert rack.answer("A") == "wait"
-    scrub(rack.host, 3000, csum_errors=9, corrected_errors=9)
-    assert rack.answer("A") == "safe"
-    assert not rack.report().exposures
-
-
-def test_a_poll_while_btrfs_is_unmounted_does_not_forget_who_was_away(without_b):
-    rack = without_b
-    (rack.host.sysfs / "fs").rename(rack.folder / "unmounted")
-    rack.fit("B")
-    rack.poll()
-    rack.host.btrfs("raid1", ["sda", "sdb"])
-    assert rack.answer("A") == "wait"
-
-
-def test_a_new_btrfs_disk_needs_no_scrub(without_b):
-    without_b.renew("B", "N")
-    without_b.host.btrfs("raid1", ["sda", "sdb"])
-    assert without_b.answer("A") == "safe"
-
-
-def reply(data, status="Success"):
-    outcome = {"Controller": 0, "Status": status}
-    return json.dumps({"Controllers": [{"Command Status": outcome, "Response Data": data}]})
-
-
-def megaraid(host, replies, tool="storcli64", shown=None, bad_blocks=""):
-    whole, drives = replies
-    answers = {"/call show *": json.dumps(whole), "/call/eall/sall *": json.dumps(drives)}
-    host.tool(tool, answers | {"/call/vall show all *": reply(shown), "* bbmt *": bad_blocks})
 
 
 def mirror_of_a_and_b(host):
@@ -222,29 +127,3 @@ def test_an_hpe_volume_is_found_by_its_unique_identifier(rack):
     rack.md("raid1", "A B")
     rack.poll()
     assert (rack.answer("A"), rack.answer("B")) == ("safe", "safe")
-
-
-@pytest.mark.parametrize(("qualifier", "failed"), [(2, ""), (3, "A")])
-def test_a_sas_disk_that_was_stopped_has_not_failed(rack, qualifier, failed):
-    rack.host.add("sda", sas("A"))
-    rack.fit("B")
-    rack.poll()
-    refusal = not_ready("A")
-    trace = (
-        f" [test unit ready: 00 00 00 00 00 00 ]\n  status=2: sense_key=2 asc=4 ascq={qualifier}\n"
-    )
-    rack.host.answer("sda", replace(refusal, text=trace + refusal.text))
-    rack.poll()
-    assert rack.failed() == failed
-
-
-def test_a_spare_that_its_controller_has_spun_down_has_not_failed(rack):
-    rack.host.member(12, sas("C"))
-    replies = controller("RAID0", [], others=[(2, "UGood", "C")])
-    megaraid(rack.host, replies)
-    rack.poll()
-    replies[1]["Controllers"][0]["Response Data"]["Drive /c0/e252/s2"][0]["Sp"] = "D"
-    megaraid(rack.host, replies)
-    rack.host.member(12, not_ready("C"))
-    rack.poll()
-    assert rack.failed() == ""
