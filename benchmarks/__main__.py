@@ -1,20 +1,28 @@
-"""Reproduces every figure in docs/. It takes about an hour and 12 GB of scratch space.
+"""Reproduces the figures in docs/. With no part named, it gives the table of waits.
 
-Usage: python -m benchmarks DATA WORK [scale collect sources wear dashboard model review paper
-drills]
+Usage: python -m benchmarks [DATA WORK [all | waits scale collect sources wear dashboard model
+       review paper drills]]
 
-DATA holds backblaze-2018, backblaze-2014-2015, backblaze-samples, imbalanced and ssd-wear.zip.
-WORK is a scratch folder. `python -m benchmarks.waits` compares two versions of the product.
+DATA holds backblaze-2018, backblaze-2014-2015, backblaze-samples, imbalanced and ssd-wear.zip, and
+is ../shared/data by default. WORK is a scratch folder, and a temporary one by default. The waits
+take about 15 minutes and 8 GB. All parts take about two hours and 25 GB.
 """
 
 import sys
+import tempfile
+from pathlib import Path
 
 from benchmarks.replay import python
 
+_SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
 
 def main(data: str, work: str, *chosen: str) -> None:
+    if not Path(data).is_dir():
+        sys.exit(f"There is no folder {data}.\n\n{__doc__}")
     fleet = f"{data}/backblaze-2018"
     parts = {
+        "waits": [["benchmarks.waits", data, work]],
         "scale": [["benchmarks.scale", data, work]],
         "collect": [["benchmarks.collect", run] for run in ("fleet", "parse", "host", "fuzz")],
         "sources": [
@@ -41,10 +49,15 @@ def main(data: str, work: str, *chosen: str) -> None:
         ],
         "drills": [["pytest", "-q", "-n", "2", "tests/drills", "--kills", "200"]],
     }
-    for part in chosen or parts:
+    if not {*chosen} <= {*parts, "all"}:
+        sys.exit(__doc__)
+    for part in parts if "all" in chosen else chosen or ["waits"]:
         for words in parts[part]:
             python("-m", *words)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if len(sys.argv) > 2 else sys.exit(__doc__)
+    if len(sys.argv) == 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(*sys.argv[1:] or (str(_SHARED), scratch))

@@ -2,7 +2,7 @@
 
     python -m benchmarks.dashboard [--home DEMO_HOME]
 
-It works on a copy. The load is a poll of stand-in hosts, then the weekly run.
+It works on a copy. The load is a poll of every disk through stand-in hosts, then the weekly run.
 """
 
 import argparse
@@ -15,27 +15,48 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from benchmarks.measure import HEALTHCHECK
+from benchmarks.workspace import Site
 from healthcheck.home import Home
-from tests.collect.samples import ata
+from tests.collect.samples import ata, nvme, sas
 from tests.collect.standin import Host, configure, sd
 
-COMMAND = [sys.executable, "-m", "healthcheck"]
-READERS, HOSTS, DISKS_PER_HOST, LIMIT_MS = 20, 4, 250, 200
+READERS, LIMIT_MS = 20, 200
+
+
+def stand_in(host: Host, disks: list[dict[str, Any]]) -> None:
+    """Give the host these disks of the simulated fleet, under their own names."""
+    for slot, disk in enumerate(disks):
+        serial, model = disk["serial"], disk["model"]
+        if disk["protocol"] == "NVMe":
+            host.add(f"nvme{slot}", nvme(serial, model=model))
+        elif disk["protocol"] == "SAS":
+            sample = sas(serial)
+            names = dict.fromkeys(("scsi_model_name", "scsi_product"), model)
+            document = sample.document | names | {"scsi_vendor": ""}
+            host.add(sd(slot), replace(sample, document=document), slot=slot)
+        else:
+            host.add(sd(slot), ata(serial, model, ssd=disk["medium"] == "ssd"), slot=slot)
 
 
 def prepare(home: Home, folder: Path) -> dict[str, list[str]]:
     """Take back the last week so that it is due, add hosts to poll, and choose the pages."""
-    hosts = [Host(folder / f"host{n}") for n in range(HOSTS)]
-    for n, host in enumerate(hosts):
-        for slot in range(DISKS_PER_HOST):
-            host.add(sd(slot), ata(f"BENCH{n}X{slot}"), slot=slot)
-    arrays = [host.array(f"bench-{n}") for n, host in enumerate(hosts)]
+    by_array, arrays = defaultdict(list), []
+    for disk in json.loads(Site(home.path).run("disks", "--json")):
+        if disk["in_service"]:
+            by_array[disk["array"]].append(disk)
+    for name, disks in by_array.items():
+        stand_in(host := Host(folder / name), disks)
+        arrays.append(host.array(name))
     configure(home, *arrays, more="[schedule]\nbackups_kept = 0\n")
     with closing(sqlite3.connect(home.database)) as db, db:
         for table in ("advice", "weeks"):
@@ -91,7 +112,7 @@ def measure(home: Home, pages: dict[str, list[str]], link: str, samples: int) ->
         return seen
 
     started = time.perf_counter()
-    load = subprocess.Popen([*COMMAND, "--home", str(home.path), "jobs", "--run"])
+    load = subprocess.Popen(Site(home.path).command("jobs", "--run"))
     with ThreadPoolExecutor(READERS) as pool:
         results = [result for seen in pool.map(read, range(READERS)) for result in seen]
     errors, times = sum(status != 200 for status, _ in results), [took for _, took in results]
@@ -113,9 +134,9 @@ def main() -> int:
             shutil.copytree(arguments.home, home.path, ignore=shutil.ignore_patterns("backups"))
         else:
             size = ["--disks", "40000", "--days", "365"]
-            subprocess.run([*COMMAND, "demo", *size, "--out", folder], check=True)
+            subprocess.run([*HEALTHCHECK, "demo", *size, "--out", folder], check=True)
         pages = prepare(home, Path(folder))
-        serve = [*COMMAND, "--home", str(home.path), "serve", "--port", "0", "--no-schedule"]
+        serve = Site(home.path).command("serve", "--port", "0", "--no-schedule")
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
             try:
                 link = next(line for line in server.stdout or () if "?key=" in line).split()[-1]

@@ -1,8 +1,10 @@
 """Makes the benchmarks' inputs once, in a process apart from the ones that are measured.
 
 Usage: python -m benchmarks.inputs fleet HOME DISKS DAYS | narrow|wide FOLDER DATA DAYS
+       | mixed FOLDER DATA
 """
 
+import subprocess
 import sys
 from datetime import date, timedelta
 from pathlib import Path
@@ -42,9 +44,16 @@ def wide(folder: Path, data: str, days: str) -> None:
         daily.to_csv(folder / f"{day}.csv", index=False)
 
 
+def mixed(folder: Path, data: str, *dates: str) -> None:
+    """The real mixed fleet as daily rows, from October 2014 unless other dates are given."""
+    changes = Path(data, "backblaze-2014-2015", "changes.parquet")
+    expand = [sys.executable, Path(data, "../tools/expand_history.py"), changes, folder]
+    subprocess.run([*expand, *(dates or ("--from", "2014-10-01"))], check=True)
+
+
 if __name__ == "__main__":
     kind, target, *more = sys.argv[1:]
     draft = Path(target + ".part")
     draft.mkdir(parents=True)
-    {"fleet": fleet, "narrow": narrow, "wide": wide}[kind](draft, *more)
+    {"fleet": fleet, "narrow": narrow, "wide": wide, "mixed": mixed}[kind](draft, *more)
     draft.rename(target)

@@ -8,6 +8,9 @@ scratch folder, in which the homes are made.
 
 import subprocess
 import sys
+from pathlib import Path
+
+from benchmarks.workspace import Workspace
 
 JUDGED = {
     "2018": ["--from", "2018-04-02", "--to", "2018-08-27"],
@@ -21,11 +24,13 @@ def python(*words: str) -> None:
 
 
 def main(data: str, work: str, *chosen: str) -> None:
-    tools, changes = f"{data}/../tools", f"{data}/backblaze-2014-2015/changes.parquet"
-    fleets = {"early": f"{work}/early", "2018": f"{data}/backblaze-2018", "mixed": f"{work}/mixed"}
+    tools, space = f"{data}/../tools", Workspace(Path(data), Path(work))
+    fleets = {
+        "early": str(space.input("mixed", "early", data, "--to", "2015-03-31")),
+        "2018": f"{data}/backblaze-2018",
+        "mixed": str(space.input("mixed", "mixed", data)),
+    }
     homes = {name: f"{work}/home-{name}" for name in fleets}
-    python(f"{tools}/expand_history.py", changes, fleets["mixed"], "--from", "2014-10-01")
-    python(f"{tools}/expand_history.py", changes, fleets["early"], "--to", "2015-03-31")
     for name, fleet in fleets.items():
         python("-m", "healthcheck", "--home", homes[name], "import", fleet)
     for name in chosen or JUDGED:

@@ -105,7 +105,9 @@ class Locator:
             rack = None
         elif disk.in_service and disk.bay:
             conflict = self._rival(disk)
-        return Location(disk.site, disk.array, rack, enclosure, slot, source, day, conflict, off_chassis)
+        return Location(
+            disk.site, disk.array, rack, enclosure, slot, source, day, conflict, off_chassis
+        )
 
     def _processor_says(self, disk: Disk) -> RemotePath | None:
         """The disk's bay in the latest attempt at a management processor that also sees it."""
