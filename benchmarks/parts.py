@@ -21,9 +21,10 @@ from healthcheck.risk.calibration import temper
 from healthcheck.risk.learning import fit_intensity
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import HARD_DISK
-from healthcheck.risk.samples import HORIZON, WEEK, Estimate, fates, training_set
+from healthcheck.risk.samples import WEEK, Estimate, fates, training_set
 from healthcheck.risk.starter import Starter, load_starter
 from healthcheck.risk.starter_fit import fit_starter, starter_samples
+from healthcheck.store.runs import HORIZON
 from scripts.fit_starter import population_on
 
 RECIPES = {"default": Recipe(), "random draws": Recipe(power=0), "scorecard": Recipe(rounds=0)}

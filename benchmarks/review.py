@@ -22,8 +22,8 @@ from healthcheck.review.benefit import failures_avoided
 from healthcheck.review.budget import forecast_budget
 from healthcheck.review.spells import YEAR, Spells, read_spells
 from healthcheck.review.standouts import compare
-from healthcheck.risk.samples import HORIZON
 from healthcheck.state.fleet import observe
+from healthcheck.store.runs import HORIZON
 
 AHEAD = 90
 

@@ -12,10 +12,10 @@ from scipy.stats import binom, binomtest
 from healthcheck.backtest.replay import Calls, Replay
 from healthcheck.backtest.team import SWAP_DAYS
 from healthcheck.numeric import Floats
-from healthcheck.risk.samples import HORIZON
+from healthcheck.risk.bands import EDGES
+from healthcheck.store.runs import HORIZON
 
 WEEKLY_BUDGET = 10
-_BANDS = (0, 0.002, 0.01, 0.05, 0.15, 1)
 _RESAMPLES = 200
 
 
@@ -120,8 +120,8 @@ def ranking(rows: pd.DataFrame, column: str) -> Ranking | None:
     risk, failed, disk = (known[name].to_numpy() for name in (column, "fails_soon", "disk"))
     if not failed.any():
         return None
-    band, top = np.digitize(risk, _BANDS[1:-1]), max(len(risk) // 1000, 1)
-    bands = len(_BANDS) - 1
+    band, top = np.digitize(risk, EDGES[1:-1]), max(len(risk) // 1000, 1)
+    bands = len(EDGES) - 1
     # Disks with one score stand or fall together.
     last_tied = np.searchsorted(-risk, -risk[failed], "right") - 1
 
@@ -155,7 +155,7 @@ def ranking(rows: pd.DataFrame, column: str) -> Ranking | None:
         overall,
         at_top,
         tuple(
-            Band(_BANDS[at], _BANDS[at + 1], int((band == at).sum()), risk[band == at].mean(), rate)
+            Band(EDGES[at], EDGES[at + 1], int((band == at).sum()), risk[band == at].mean(), rate)
             for at, rate in enumerate(rates)
             if (band == at).any()
         ),

@@ -20,12 +20,12 @@ from healthcheck.risk.assessor import Fitted
 from healthcheck.risk.learning import fit
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import Population, read_population
-from healthcheck.risk.samples import HORIZON, WEEK, fates
+from healthcheck.risk.samples import WEEK, fates
 from healthcheck.risk.scoring import SCORED_FOR_DAYS, last_day_learned, score
 from healthcheck.risk.site_rules import site_flags
 from healthcheck.state.fleet import Fleet, observe
 from healthcheck.store.database import Store
-from healthcheck.store.runs import Run
+from healthcheck.store.runs import HORIZON, Run
 
 OURS, PAPER = "healthcheck", "The paper"
 # The paper fits once and names no schedule. Its fit is the slowest step of a replay.

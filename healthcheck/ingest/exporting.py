@@ -57,7 +57,7 @@ def write_export(store: Store, folder: Path, advance: Callable[[float, float], N
 def _write_tables(store: Store, folder: Path, advance: Callable[[float, float], None]) -> int:
     disks = _table(("id", *IDENTITY), export.identities(store))
     places = _table(("id", *PLACE), export.places(store))
-    simulated = facts.get(store, "simulated") is not None
+    simulated = facts.is_simulated(store)
     schema = pa.schema((name, type_of(name)) for name in COLUMNS["readings"])
     days, written = export.days(store), 0
     for month, its_days in groupby(days, lambda day: f"{clock.to_date(day):%Y-%m}"):

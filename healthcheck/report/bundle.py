@@ -16,7 +16,7 @@ def write_bundle(store: Store, life: Biography, path: Path) -> None:
     """A summary, each day's reading and peaks, the disk's history and the smartctl output kept."""
     last, columns = life.disk.last, ("verdict", *COUNTERS, *PEAKS)
     summary = [f"{label + ':':<11}{text}" for label, text in describe(life)]
-    if facts.get(store, "simulated") is not None:
+    if facts.is_simulated(store):
         summary.insert(0, "Simulated data. No real disk is described here.")
     rows = trends.history(store, last.id, columns, last.first_day, last.day)
     readings = ((clock.to_date(day), *values) for day, *values in rows)

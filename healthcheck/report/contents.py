@@ -9,6 +9,7 @@ from healthcheck.plan.actions import Action
 from healthcheck.plan.spares import Spares
 from healthcheck.report.evidence import Course
 from healthcheck.report.situation import Situation
+from healthcheck.report.verdict import without_advice
 from healthcheck.review.pulse import Beat
 from healthcheck.review.track_record import LastWeek, TrackRecord
 from healthcheck.review.warranty import EndingCover, WarrantyCase
@@ -71,9 +72,7 @@ class Report(Situation):
     @property
     def doubt(self) -> str | None:
         """What the verdict says against the data, without its advice."""
-        if self.tone != "stale":
-            return None
-        return self.verdict.split("; of the disks")[0].rstrip(".") + "."
+        return without_advice(self.verdict) if self.tone == "stale" else None
 
     @cached_property
     def new_standouts(self) -> tuple["Standout", ...]:

@@ -95,7 +95,7 @@ def assess(store: Store, plan: Plan, names: Collection[str] | None = None) -> Si
         measure(plan.fleet, names),
         *_dangers(plan, names, serving),
         _judged(plan, serving),
-        simulated=facts.get(store, "simulated") is not None,
+        simulated=facts.is_simulated(store),
     )
 
 

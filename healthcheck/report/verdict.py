@@ -11,6 +11,7 @@ from healthcheck.words import count, series, share
 
 Tone = Literal["stale", "alert", "act", "calm"]
 _MOST_NAMED = 3
+_AFTER_THE_DOUBT = "; of the disks we know,"
 
 
 def verdict(
@@ -42,13 +43,17 @@ def verdict(
     ]
     advice = "; ".join(filter(None, [_swaps(work), series([e for e in extras if e])])) + "."
     if doubts := _doubts(coverage, unjudged):
-        return "stale", f"Incomplete data: {series(doubts)}; of the disks we know, {advice}"
+        return "stale", f"Incomplete data: {series(doubts)}{_AFTER_THE_DOUBT} {advice}"
     if not work and not coverage.enough(coverage.current - unjudged - unscored):
         waiting = count(unscored, "disk is", "disks are")
         return "stale", f"Incomplete data: {waiting} not scored yet; of the others, {advice}"
     urgent = exposed or any(action.concern.cause == "failed" for action in work)
     tone: Tone = "alert" if urgent else "act" if work or findings or held else "calm"
     return tone, advice[0].upper() + advice[1:]
+
+
+def without_advice(sentence: str) -> str:
+    return sentence.partition(_AFTER_THE_DOUBT)[0].rstrip(".") + "."
 
 
 def _doubts(coverage: Coverage, unjudged: int) -> list[str]:

@@ -9,9 +9,8 @@ from healthcheck.plan.ledger import Mention
 from healthcheck.plan.planner import Plan
 from healthcheck.state.disks import Disk
 from healthcheck.store.events import Event
+from healthcheck.store.runs import HORIZON
 from healthcheck.store.weeks import Week
-
-HORIZON_DAYS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,10 +90,10 @@ def track_record(plan: Plan, disks: Sequence[Disk], whole_fleet: bool) -> TrackR
         Forecast(
             week.day,
             week.expected_failures,
-            sum(_came_after(f, week) and f.day <= week.day + HORIZON_DAYS for f in failures),
+            sum(_came_after(f, week) and f.day <= week.day + HORIZON for f in failures),
         )
         for week in weeks
-        if whole_fleet and week.day + HORIZON_DAYS <= today
+        if whole_fleet and week.day + HORIZON <= today
     ]
     return TrackRecord(
         weeks[0].day,
@@ -109,7 +108,7 @@ def track_record(plan: Plan, disks: Sequence[Disk], whole_fleet: bool) -> TrackR
 def _warning_of(disk: Disk, failure: Event, mentions: Sequence[Mention]) -> PastFailure:
     said = [m for m in mentions if m.at < failure.moment and m.finding != "failed"]
     listed = [m.day for m in said if m.list != "watch"]
-    recent = {m.list for m in said if failure.day - m.day <= HORIZON_DAYS}
+    recent = {m.list for m in said if failure.day - m.day <= HORIZON}
     warning = "listed" if recent - {"watch"} else "watched" if recent else "missed"
     lead = failure.day - _last_listed_since(listed) if warning == "listed" else None
     return PastFailure(disk, failure.day, failure.moment, warning, lead)
@@ -117,7 +116,7 @@ def _warning_of(disk: Disk, failure: Event, mentions: Sequence[Mention]) -> Past
 
 def _last_listed_since(days: Sequence[int]) -> int:
     """Advice that lapsed long before was no warning of this failure."""
-    returns = (day for before, day in pairwise(days) if day - before > HORIZON_DAYS)
+    returns = (day for before, day in pairwise(days) if day - before > HORIZON)
     return max(returns, default=days[0])
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from healthcheck.clock import to_date
 from healthcheck.plan import poisson
 from healthcheck.plan.planner import Plan
-from healthcheck.review.track_record import HORIZON_DAYS
 from healthcheck.risk.bands import risk_bands
 from healthcheck.state.disks import Disk
 from healthcheck.store import runs
 from healthcheck.store.database import Store
 from healthcheck.store.model_card import ModelCard, RiskBand
+from healthcheck.store.runs import HORIZON
 from healthcheck.store.weeks import Week
 
 Grade = Literal["untested", "holds", "too high", "too low"]
@@ -104,7 +104,7 @@ def _of_trials(card: ModelCard | None) -> Iterator[Trust]:
 def _of_issued_weeks(store: Store, plan: Plan, disks: Sequence[Disk]) -> Iterator[Trust]:
     weeks: list[Week] = []
     for week in reversed(plan.ledger.weeks):
-        ripe = HORIZON_DAYS <= plan.fleet.day - week.day <= 365
+        ripe = HORIZON <= plan.fleet.day - week.day <= 365
         if ripe and (not weeks or weeks[-1].day - week.day >= _APART_DAYS):
             weeks.append(week)
     rows = {disk.last.id: row for row, disk in enumerate(disks)}
@@ -121,9 +121,9 @@ def _of_issued_weeks(store: Store, plan: Plan, disks: Sequence[Disk]) -> Iterato
     failed_at = np.array([d.failure.moment if d.failure else np.inf for d in disks])[disk]
     failed_on = np.array([d.failure.day if d.failure else np.inf for d in disks])[disk]
     seen_until = np.array([d.last.day for d in disks])[disk]
-    failed = failed_on <= day + HORIZON_DAYS
+    failed = failed_on <= day + HORIZON
     # A disk that was swapped or went unread counts for the part of the 30 days that it was seen.
-    weight = np.where(failed, 1, np.clip((seen_until - day) / HORIZON_DAYS, 0, 1))
+    weight = np.where(failed, 1, np.clip((seen_until - day) / HORIZON, 0, 1))
     working = failed_at > moment
     if bands := risk_bands(risk[working], weight[working], failed[working], disk[working]):
         first, last = (str(to_date(week.day)) for week in (weeks[-1], weeks[0]))

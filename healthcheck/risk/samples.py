@@ -15,8 +15,8 @@ import pandas as pd
 
 from healthcheck.numeric import Floats, Indices, Mask
 from healthcheck.risk.population import ERRORS, Population
+from healthcheck.store.runs import HORIZON
 
-HORIZON = 30
 WEEK = 7
 MONDAY = 4  # Day 0 was a Thursday.
 

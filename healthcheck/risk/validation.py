@@ -10,8 +10,9 @@ from sklearn.metrics import average_precision_score
 from healthcheck.clock import to_date
 from healthcheck.numeric import Floats
 from healthcheck.risk.bands import risk_bands
-from healthcheck.risk.samples import HORIZON, Estimate, failures_in
+from healthcheck.risk.samples import Estimate, failures_in
 from healthcheck.store.model_card import Trial, TrialResult
+from healthcheck.store.runs import HORIZON
 
 FEWEST_FAILURES = 5
 _HELD_OUT_DAYS = 56

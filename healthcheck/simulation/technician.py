@@ -29,7 +29,7 @@ def carry_on(store: Store, settings: Settings, disk_id: int) -> dict[str, int]:
 
 
 def _poll(store: Store, settings: Settings, disk_id: int, *, working: bool) -> dict[str, int]:
-    if facts.get(store, "simulated") is None:
+    if not facts.is_simulated(store):
         return {}
     with store.write():
         until = stamps.horizon(store, clock.now())

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from healthcheck.store import paths
 from healthcheck.store.database import Store
+from healthcheck.words import first_few
 
 _NAMED = 4
 _SHARED_SERIALS = """
@@ -40,11 +41,6 @@ def sentences(store: Store) -> list[str]:
             "Disk {} answers in more than one array: {}. Hosts that share disks are one array.",
         ),
     ):
-        found += sorted(sentence.format(key, _some(names)) for key, names in rows)
+        named = ((key, first_few(sorted(lines.split("\n")), _NAMED)) for key, lines in rows)
+        found += sorted(sentence.format(*each) for each in named)
     return found
-
-
-def _some(lines: str) -> str:
-    names = sorted(lines.split("\n"))
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

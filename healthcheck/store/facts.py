@@ -15,3 +15,7 @@ def put(store: Store, name: str, value: str) -> None:
 def advance(store: Store, name: str) -> None:
     """Count one more change."""
     put(store, name, str(int(get(store, name) or 0) + 1))
+
+
+def is_simulated(store: Store) -> bool:
+    return get(store, "simulated") is not None

@@ -10,6 +10,8 @@ from healthcheck import clock
 from healthcheck.store.database import AMONG, Store, among
 from healthcheck.store.model_card import ModelCard, card_record, read_card
 
+# A risk is the chance of failing within this many days.
+HORIZON = 30
 _UNISSUED_RUNS_KEPT = 3
 _TRAILED_FROM = 0.01
 

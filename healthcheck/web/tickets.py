@@ -1,6 +1,7 @@
 """The call with which a ticket system gives back its ticket and assignee for an action."""
 
 from dataclasses import replace
+from itertools import chain
 
 from flask import Blueprint, abort, g, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -40,7 +41,8 @@ def set_ticket(key: str) -> Record:
         cause = ": ".join([*map(str, first["loc"]), first["msg"]])[:200]
         abort(400, f"send a JSON object with ticket, assignee or both ({cause})")
     # Any disk's, because a ticket may be made or closed just after its action has left the lists.
-    disks = view().report.plan.fleet.disks.values()
+    listed = (action.disk for action in view().actions.values())
+    disks = chain(listed, view().report.plan.fleet.disks.values())
     disk = next((d for d in disks if action_key(d) == key), None)
     if disk is None:
         abort(404, "no action has this key")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,18 @@ _PAGE = {"A4": 269, "Letter": 251}
 _ALWAYS, _BANNER, _PULSE, _TILE_ROW, _SWAP_ROW = 70, 9, 26, 4, 10.5
 _VERDICT_LINE, _VERDICT_WIDTH, _LINE, _WIDTH, _SPACING = 5.5, 75, 3.8, 125, 1.6
 _NAMED_IN_A_ROW, _BARE_IN_A_ROW = 14, 50
+
+
+@dataclass(frozen=True, slots=True)
+class Mentions:
+    """How many items of each list page one names. Up to `dated` silent arrays also get a date."""
+
+    silent: int = 120
+    dated: int = 8
+    unheard: int = 4
+    exposures: int = 4
+    pressing: int = 2
+    short: int = 6
 
 
 def first_swaps(view: "ReportView", paper: str) -> tuple[SwapRow, ...]:
@@ -33,15 +46,18 @@ def first_swaps(view: "ReportView", paper: str) -> tuple[SwapRow, ...]:
 
 def _notes(view: "ReportView") -> Iterator[int]:
     """About how long each paragraph above the tiles is, as report/_summary.html words it."""
-    dated = 40 * (len(view.silent) <= 8)
-    yield sum(len(array.name) + 2 + dated for array in view.silent[:120]) + 50 * bool(view.silent)
-    yield sum(len(host.title) + min(len(host.cause), 120) + 8 for host in view.unheard[:4])
-    yield sum(len(e.array + e.group + e.state) + 28 for e in view.exposures[:4])
-    for finding in view.pressing[:2]:
+    most = view.mentions
+    dated, silent = 40 * (len(view.silent) <= most.dated), view.silent[: most.silent]
+    yield sum(len(array.name) + 2 + dated for array in silent) + 50 * bool(silent)
+    yield sum(
+        len(host.title) + min(len(host.cause), 120) + 8 for host in view.unheard[: most.unheard]
+    )
+    yield sum(len(e.array + e.group + e.state) + 28 for e in view.exposures[: most.exposures])
+    for finding in view.pressing[: most.pressing]:
         conflict = (finding.disk and finding.disk.where.conflict) or ""
         yield len(finding.array + finding.bay + conflict + finding.reason) + 28
     yield len(view.last_week.text) + 18 if view.last_week else 0
-    yield 30 * len(view.spares.short[:6]) + view.spares.stocked if view.spares else 0
+    yield 30 * len(view.spares.short[: most.short]) + view.spares.stocked if view.spares else 0
     yield from (len(warning) + 7 for warning in view.method.warnings)
     yield len(view.warranty or "")
     yield sum(map(len, view.standouts))

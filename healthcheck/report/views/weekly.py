@@ -14,7 +14,7 @@ from healthcheck.report.verdict import Tone
 from healthcheck.report.views import outlook, record, swaps, trends, troubles
 from healthcheck.report.views.claims import warranty_warning
 from healthcheck.report.views.outlook import Headline, MethodNotes, SparesTable
-from healthcheck.report.views.page_one import first_swaps
+from healthcheck.report.views.page_one import Mentions, first_swaps
 from healthcheck.report.views.record import RecordView, Since
 from healthcheck.report.views.standouts import standout_sentence
 from healthcheck.report.views.swaps import SwapRow, WatchRow
@@ -119,6 +119,7 @@ class ReportView:
     capacity: int
     work: tuple[SwapRow, ...]
     first_swaps: tuple[SwapRow, ...]
+    mentions: Mentions
     rounds: tuple[SiteRound, ...]
     unprinted: int
     backlog: tuple[SwapRow, ...]
@@ -163,6 +164,7 @@ def report_view(report: Report) -> ReportView:
         last_week=record.since(report.last_week) if report.last_week else None,
         capacity=report.capacity,
         work=work,
+        mentions=Mentions(),
         first_swaps=(),
         rounds=_rounds(report.work[:_PRINTED_SWAPS], work),
         unprinted=len(work[_PRINTED_SWAPS:]),

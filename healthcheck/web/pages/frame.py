@@ -9,6 +9,7 @@ from flask_wtf.csrf import generate_csrf
 
 from healthcheck import clock
 from healthcheck.clock import stamp
+from healthcheck.plan.entries import DEFERRAL_DAYS, MAX_REASON_LENGTH
 from healthcheck.report.views.outlook import roughness
 from healthcheck.report.views.troubles import CoverageLine, coverage_line
 from healthcheck.store import events
@@ -105,13 +106,18 @@ class Edition:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """What every page has. `here` is its own address, and each form must send `csrf_token`."""
+    """What every page has. `here` is its own address, and each form must send `csrf_token`.
+
+    An entry's text may have `longest_reason` characters, and a deferral lasts `deferral_days`.
+    """
 
     here: str
     csrf_token: str
     simulated: bool
     visitor: Visitor | None
     menu: tuple[Link, ...]
+    longest_reason: int = MAX_REASON_LENGTH
+    deferral_days: int = DEFERRAL_DAYS
 
 
 @dataclass(frozen=True, slots=True)
