@@ -97,7 +97,7 @@ def judge_swaps(replayed: Replay, cost_ratio: float) -> None:
     swaps = swaps[in_time & (swaps.failed | (swaps.left_on >= swaps.day + HORIZON))]
 
     def row(name: str, some: pd.DataFrame) -> tuple[str, Need, int]:
-        return name, failures_avoided(some.risk.tolist(), rough=False), int(some.failed.sum())
+        return name, failures_avoided(some.risk.tolist()), int(some.failed.sum())
 
     months = swaps.groupby(swaps.day.map(lambda day: f"{clock.to_date(day):%Y-%m}"))
     show("Failures avoided, by month of advice", [row(str(m), some) for m, some in months])

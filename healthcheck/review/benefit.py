@@ -12,8 +12,8 @@ from healthcheck.review.warranty import Followups, verdict_on
 from healthcheck.state.disks import Disk
 
 # How far all risks may be off together, as the spread of the log of their odds. Nine times in ten
-# that is within a factor of 2 for rough risks, and of 1.4 for others.
-_ROUGH_SPREAD, _SPREAD = 0.42, 0.2
+# that is within a factor of 2.
+_SPREAD = 0.42
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,18 +48,17 @@ def measure_benefit(plan: Plan, swapped: Sequence[Disk], followups: Followups) -
     # A rule gives no percentage, so its disk counts at the least risk that is worth a swap.
     least = 1 / plan.settings.plan.cost_ratio
     risks = [swap.risk or least for swap in swaps if swap.verdict is None]
-    card = plan.run.card
-    likely = failures_avoided(risks, rough=card is None or card.roughness is not None)
+    likely = failures_avoided(risks)
     sure, total = sum(swap.verdict == "faulty" for swap in swaps), len(swaps)
     avoided = Need(likely.expected + sure, likely.low + sure, likely.high + sure)
     wasted = Need(total - avoided.expected, total - avoided.high, total - avoided.low)
     return Benefit(tuple(sorted(swaps, key=lambda swap: -swap.day)), avoided, wasted)
 
 
-def failures_avoided(risks: Sequence[float], *, rough: bool) -> Need:
+def failures_avoided(risks: Sequence[float]) -> Need:
     """How many disks with these 30-day risks would have failed."""
     random = generator()
-    level = random.lognormal(0, _ROUGH_SPREAD if rough else _SPREAD, DRAWS)
+    level = random.lognormal(0, _SPREAD, DRAWS)
     failed = np.zeros(DRAWS)
     for risk in risks:
         failed += random.random(DRAWS) < risk * level / (1 - risk + risk * level)

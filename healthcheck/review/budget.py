@@ -18,6 +18,8 @@ from healthcheck.state.fleet import Fleet
 
 # A drive model's rate changes as it ages, so service of this many days ago counts half.
 _HALF_LIFE = 90
+# How far one model's rate drifts by itself, as a multiple of the drift that all models share.
+_OWN_DRIFT = 1.4
 # Until the ledger knows better: the extra disks that following the plan takes for each failure,
 # and the number of failures that this guess is worth.
 ASSUMED_SWAPS, _GUESS_WORTH = 0.5, 10
@@ -137,8 +139,7 @@ def _rates(
     early, late = (np.exp(decay * (day - newest)) for day in (spells.first - 1, spells.last))
     years, failures = (late - early) / decay / YEAR, late * spells.failed
     # Load, heat and habits of swapping are shared, so all models drift together.
-    shape = spares.drift(days) ** -2
-    drift = random.gamma(shape, 1 / shape, DRAWS)
+    shared = _drifted(spares.drift(days), random)
     numbers = {name: number for number, name in enumerate(spells.names["drive model"])}
     rates: dict[tuple[str, bool], Floats] = {}
     for model, is_ssd in sorted(models):
@@ -146,8 +147,13 @@ def _rates(
         usual = (failures[alike].sum() + 1) / (years[alike].sum() + 1 / ASSUMED_ANNUAL_RATE)
         own = spells.codes["drive model"] == numbers.get(model, len(numbers))
         rate = random.gamma(failures[own].sum() + 1, 1 / (years[own].sum() + 1 / usual), DRAWS)
-        rates[model, is_ssd] = rate * drift
+        rates[model, is_ssd] = rate * shared * _drifted(_OWN_DRIFT * spares.drift(days), random)
     return rates
+
+
+def _drifted(spread: float, random: np.random.Generator) -> Floats:
+    """Factors with a mean of 1 and this standard deviation."""
+    return random.gamma(spread**-2, spread**2, DRAWS)
 
 
 def _days_covered(disk: Disk, today: int) -> int:
