@@ -691,12 +691,13 @@ class Layers:
         if dump.status and _CEPH_NOT_SET_UP.search(dump.output):
             return
         try:
-            layer = self._cluster(finder, ask, _json_of(dump)["osds"])
+            layer = self._cluster(finder, ask, _json_of(dump))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             layer = {"outputs": [""]}
         yield dict(layer, layer="ceph")
 
-    def _cluster(self, finder: OsdFinder, ask: Callable[..., Ran], dump: List[Json]) -> Json:
+    def _cluster(self, finder: OsdFinder, ask: Callable[..., Ran], osd_map: Json) -> Json:
+        dump = osd_map["osds"]
         osds = {osd["osd"]: {"up": osd["up"], "in": osd["in"]} for osd in dump}
         seats: Set[OsdSeat] = set()
         for osd in _json_of(ask("osd", "metadata")):
@@ -729,6 +730,12 @@ class Layers:
         with ThreadPoolExecutor(_CEPH_QUESTIONS_AT_ONCE) as pool:
             answers = dict(zip(questions, pool.map(may_stop, questions)))
         files = {name: answers[numbers] for name, numbers in together.items()}
+        profiles = osd_map.get("erasure_code_profiles", {})
+        pools = [
+            dict(profiles.get(pool.get("erasure_code_profile"), {}), size=pool["size"])
+            for pool in osd_map.get("pools", ())
+        ]
+        files["pools"] = json.dumps(pools)
         status = _json_of(ask("status"))
         status = {key: status.get(key) for key in ("fsid", "pgmap", "mgrmap")}
         return {

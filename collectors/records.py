@@ -115,6 +115,7 @@ class Group:
 
     A group with a `domain` is one host's part of a cluster, and all parts share that domain. It has
     the cluster's state and no `tolerates`. `unsettled` says why the cluster can spare no disk now.
+    Its weakest pool survives the loss of `spare_copies` disks.
 
     `volume` is the WWN under which a controller presents the group, if it has only one volume.
     A `lone` one is a controller's RAID 0 of one disk. It is `passed_on` once its volume is found
@@ -131,6 +132,7 @@ class Group:
     handle: str = ""
     domain: str = ""
     unsettled: str = ""
+    spare_copies: int = 1
     volume: str = ""
     lone: bool = False
     passed_on: bool = False

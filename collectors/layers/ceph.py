@@ -22,6 +22,7 @@ _SHORT = {"degraded", "undersized"}
 _HEALING = {"recovering", "recovery_wait", "backfilling", "backfill_wait"}
 _ORCHESTRATED, _PACKAGED = "cephadm", "systemd"
 _ID_LENGTH = 8
+_USUAL_SPARE_COPIES = 2
 _NAMED = 3
 
 
@@ -51,6 +52,7 @@ def groups(output: LayerOutput, topology: Topology) -> list[Group] | None:
             damage=f"{_counted(inconsistent)} inconsistent" if inconsistent else "",
             domain=fsid,
             unsettled=_unsettled(placement or {}, down),
+            spare_copies=_spare_copies(_json(output.files.get("pools", ""))),
         )
     ]
 
@@ -94,6 +96,16 @@ def _json(text: str) -> Any:
         return None
 
 
+def _spare_copies(pools: Any) -> int:
+    """A replicated pool has `size` copies, and an erasure-coded one `m` coding chunks."""
+    found = [
+        int(chunks) if (chunks := words(pool, "m")).isdecimal() else (whole(pool, "size") or 0) - 1
+        for pool in items(pools)
+    ]
+    # The cluster itself refuses to stop an OSD of a pool that has only one copy.
+    return min((spare for spare in found if spare > 0), default=_USUAL_SPARE_COPIES)
+
+
 def _member(name: str, osd: Any, output: LayerOutput) -> Member:
     state: MemberState = "active" if get(osd, "up") else "stopped"
     # Once an OSD has stopped, only its disk's id can show that the disk has gone.
@@ -106,7 +118,8 @@ def _member(name: str, osd: Any, output: LayerOutput) -> Member:
     if osd and not get(osd, "pod_name"):
         runner = _ORCHESTRATED if get(osd, "container_image") else _PACKAGED
     surplus = state != "active" and not get(osd, "in")
-    return Member(name, state, surplus=surplus, handle=runner, consent=consent)
+    leaving = state == "active" and not get(osd, "in")
+    return Member(name, state, leaving=leaving, surplus=surplus, handle=runner, consent=consent)
 
 
 def _placement(status: Any) -> Mapping[frozenset[str], int] | None:

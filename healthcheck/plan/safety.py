@@ -10,7 +10,7 @@ from healthcheck.clock import stamp
 from healthcheck.state.disks import Disk
 from healthcheck.state.fleet import Fleet
 from healthcheck.state.groups import STATE_MAX_AGE, GroupView, Seat, why_lost
-from healthcheck.words import count, series
+from healthcheck.words import count, first_few, series
 
 Answer = Literal["safe", "unchecked", "wait"]
 _SEVERITY = {"safe": 0, "unchecked": 1, "wait": 2}
@@ -197,7 +197,20 @@ class Clearance:
         if not me.consent:
             why = f"{view} says that it cannot do without it: move its data first."
             return Safety("wait", why, copy_first=True)
+        failing = self._failed_partners(view, me)
+        if _holds_data(me) and len(failing) >= view.group.spare_copies:
+            cause = f"{first_few(failing)} failed, and may hold its other copies"
+            why = f"{view} could lose data: {cause}. Move its data first."
+            return Safety("wait", why, copy_first=True)
         return Safety("safe", f"{view} is whole, and says that it can do without it.", view.at)
+
+    def _failed_partners(self, view: GroupView, me: Member) -> list[str]:
+        """The serials of other failed disks that the cluster, knowing no better, still uses."""
+        seated = (m for part in self.fleet.groups.whole(view) for m in part.group.seated)
+        others = [
+            member for member in seated if _holds_data(member) and member.disk_id != me.disk_id
+        ]
+        return sorted({disk.last.serial for disk in self._disks(others) if disk.failure})
 
     def _unsettled(self, view: GroupView, me: Member, others: Sequence[Member]) -> str | None:
         """Why a group cannot give up any disk that it still has."""
@@ -292,6 +305,11 @@ class Clearance:
         if disk.listing and disk.listing.raid_group:
             keys.append((disk.array, disk.listing.raid_group.casefold()))
         return keys
+
+
+def _holds_data(member: Member) -> bool:
+    """In a cluster that has settled, one that was told to leave has been emptied."""
+    return member.state == "active" and not member.leaving
 
 
 def _without_group(disk: Disk) -> Safety:

@@ -244,7 +244,7 @@ class Host:
         self.write("proc/mounts", f"/dev/{members[0]} /mnt/my\\040pool btrfs rw 0 0\n")
         self.tool("btrfs", {"filesystem show *": shown, "device stats /mnt/my pool": stats})
 
-    def ceph(self, osds, down=(), out=(), states="active+clean", answers=(), **metadata):
+    def ceph(self, osds, down=(), out=(), states="active+clean", answers=(), pool=(), **metadata):
         """`osds` has each OSD's data disk and then its database's, as "sda=SERIAL sdc=SERIAL".
 
         The cluster lets any OSDs stop, but for the `answers`, such as {"0 1": 16}.
@@ -261,7 +261,13 @@ class Host:
         status = {"fsid": CLUSTER, "pgmap": {"pgs_by_state": rows, "num_pgs": 4 * len(rows)}}
         self.write("proc/sys/kernel/hostname", "node.example.org")
         replies = {
-            "osd dump *": json.dumps({"osds": dump}),
+            "osd dump *": json.dumps(
+                {
+                    "osds": dump,
+                    "pools": [{"size": 3, **dict(pool)}],
+                    "erasure_code_profiles": {"4+1": {"k": "4", "m": "1"}},
+                }
+            ),
             "osd metadata *": json.dumps(described),
             "device ls *": "[]",
             "status *": "a warning\n" + json.dumps(status),

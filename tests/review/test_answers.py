@@ -4,9 +4,11 @@ import pytest
 
 from healthcheck.charts.canvas import WIDE
 from healthcheck.plan.followups import follow_up
+from healthcheck.plan.spares import failure_interval
 from healthcheck.report.views.review import review_view
 from healthcheck.report.views.weekly import report_view
 from healthcheck.review.answers import review_fleet
+from healthcheck.review.budget import forecast_budget
 from healthcheck.review.rates import rates_by
 from healthcheck.review.spells import read_spells
 from healthcheck.store.runs import Score
@@ -136,3 +138,15 @@ def test_the_bars_of_low_failure_rates_are_drawn_on_the_scale_that_is_printed(si
     assert (row.rate.interval, table.scale) == ("0.0 to 0.4", "0 to 1%")
     start, end = map(float, re.search(r"M([\d.]+) 5H([\d.]+)", row.chart).groups())
     assert (end - start) / 152 == pytest.approx(0.37, abs=0.01)
+
+
+def test_one_drive_models_interval_allows_for_it_to_drift_more_than_the_fleet(site):
+    disks = [f"D{number}" for number in range(1000)]
+    for days in (-90, 0):
+        site.poll(days, disks)
+    for number, serial in enumerate(disks[:200]):
+        site.record("failed", serial, -1 - number % 89)
+    fleet = site.plan(0).fleet
+    everyone = list(fleet.disks.values())
+    need = forecast_budget(fleet, everyone, read_spells(fleet, everyone), days=90).total.failures
+    assert need.high > 1.25 * failure_interval(need.expected, 90)[1]

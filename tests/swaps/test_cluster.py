@@ -117,6 +117,19 @@ def test_only_one_disk_of_a_cluster_has_its_turn(node, peer):
     assert sorted(answer for _, answer in node.work().values()) == ["safe", "wait"]
 
 
+@pytest.mark.parametrize("pool", [{"size": 2}, {"size": 5, "erasure_code_profile": "4+1"}])
+def test_a_disk_is_emptied_first_if_its_other_copies_may_be_on_failed_disks(node, peer, pool):
+    node.host.add("sda", ata("A", passed=False))
+    peer.add("sda", ata("D", passed=False))
+    node.host.ceph(OSDS, pool=pool)
+    peer.ceph({2: "sda=D"}, pool=pool)
+    node.poll()
+    answer, said = node.check("A")
+    assert (answer, "D failed" in said, "ceph osd out osd.0" in said) == ("wait", True, True)
+    node.host.ceph(OSDS, pool=pool, out=[0])
+    assert node.answer("A") == "safe"
+
+
 def test_a_volume_that_this_cluster_does_not_account_for_is_never_cleared(node):
     node.host.stack("dm-7", ["sda"], "ceph--vg-other", "LVM-1")
     answer, said = node.check("A")
