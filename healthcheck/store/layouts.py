@@ -10,7 +10,7 @@ from collectors.records import Group, Member
 from healthcheck.store.database import Store, content_id
 
 
-class Layout:
+class StoredLayout:
     """Decodes only as much as is asked of it, because most callers want a few arrays of many."""
 
     def __init__(self, text: str) -> None:
@@ -36,7 +36,7 @@ class Layout:
 
 
 # An id names the same text for ever and in every home, so what is kept here cannot grow stale.
-_current: Mapping[int | None, Layout] = {}
+_current: Mapping[int | None, StoredLayout] = {}
 
 
 def add(store: Store, groups: Iterable[Group]) -> int:
@@ -46,15 +46,17 @@ def add(store: Store, groups: Iterable[Group]) -> int:
     return layout_id
 
 
-def read(store: Store, layout_id: int | None) -> Layout:
+def read(store: Store, layout_id: int | None) -> StoredLayout:
     """None gives a layout with no groups."""
     if layout_id is None:
-        return Layout("[]")
+        return StoredLayout("[]")
     sql = "SELECT groups FROM layouts WHERE id = ?"
-    return _current.get(layout_id) or Layout(store.value(sql, layout_id))
+    return _current.get(layout_id) or StoredLayout(store.value(sql, layout_id))
 
 
-def read_current(store: Store, layout_ids: Collection[int | None]) -> Mapping[int | None, Layout]:
+def read_current(
+    store: Store, layout_ids: Collection[int | None]
+) -> Mapping[int | None, StoredLayout]:
     """The whole fleet's layouts, which stay decoded until others take their place."""
     global _current
     _current = found = {layout_id: read(store, layout_id) for layout_id in layout_ids}
