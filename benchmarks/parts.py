@@ -21,7 +21,7 @@ from healthcheck.risk.calibration import temper
 from healthcheck.risk.learning import fit_intensity
 from healthcheck.risk.model import Recipe
 from healthcheck.risk.population import HARD_DISK
-from healthcheck.risk.samples import WEEK, Estimate, fates, training_set
+from healthcheck.risk.samples import WEEK, RiskFunction, fates, training_set
 from healthcheck.risk.starter import Starter, load_starter
 from healthcheck.risk.starter_fit import fit_starter, starter_samples
 from healthcheck.store.runs import HORIZON
@@ -32,21 +32,21 @@ RECIPES = {"default": Recipe(), "random draws": Recipe(power=0), "scorecard": Re
 MAKERS = {"Seagate": "ST", "HGST": "HGST|Hitachi", "WD": "WDC"}
 
 
-def blind_starters(homes: Sequence[Path]) -> dict[str, Estimate]:
+def blind_starters(homes: Sequence[Path]) -> dict[str, RiskFunction]:
     """For each maker, the starter as fitted without its disks."""
     fleets = []
     for home, period in zip(homes, load_starter().source["periods"], strict=True):
         first, last = map(date.fromisoformat, period)
         with population_on(home, last) as population:
             fleets.append(starter_samples(population, to_day(first)))
-    blind: dict[str, Estimate] = {}
+    blind: dict[str, RiskFunction] = {}
     for maker, prefix in MAKERS.items():
         others = (samples[~samples.model.str.match(prefix)] for samples in fleets)
         blind[maker] = Starter(fit_starter([each for each in others if len(each)]), {}).risk
     return blind
 
 
-def monday(home: Path, day: int, blind: Mapping[str, Estimate]) -> pd.DataFrame:
+def monday(home: Path, day: int, blind: Mapping[str, RiskFunction]) -> pd.DataFrame:
     """Each variant's risk for each working disk that was read on the day."""
     starter = load_starter()
     with population_on(home, to_date(day)) as population:

@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr, model_validator
 
 from healthcheck.config.section import Section
 
-Topic = Literal["weekly", "notices", "alerts"]
+ChatTopic = Literal["weekly", "notices", "alerts"]
 
 
 class ReceiverSettings(Section):
@@ -54,13 +54,13 @@ class ReceiverSettings(Section):
 
 
 class ChatSettings(ReceiverSettings):
-    topics: tuple[Topic, ...] | None = Field(
+    topics: tuple[ChatTopic, ...] | None = Field(
         None,
         description="Which messages to send: any of weekly, notices and alerts. Default: all "
         "three, but no alerts if `sites` or `arrays` is set.",
     )
 
-    def hears(self, topic: Topic) -> bool:
+    def hears(self, topic: ChatTopic) -> bool:
         if self.topics is None:
             return self.whole_fleet or topic != "alerts"
         return topic in self.topics

@@ -50,7 +50,7 @@ _ALLOWED = {
     "origin": get_args(Origin),
     "verdict": (0, 1, None),
     "kind": get_args(Kind),
-    "source": get_args(events.Source),
+    "source": get_args(events.EventSource),
     "topic": tuple(RESULTS),
     "result": tuple(result for results in RESULTS.values() for result in results),
 }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import orjson
 
-from healthcheck.config.channels import ChatSettings, Topic
+from healthcheck.config.channels import ChatSettings, ChatTopic
 from healthcheck.config.settings import Settings
 from healthcheck.notify.inert import inert
 from healthcheck.notify.sending import OutageError, Receipt, address_of, declined
@@ -28,7 +28,7 @@ class ChatLine(NamedTuple):
     link: str | None = None
 
 
-def listeners(settings: Settings, topic: Topic) -> dict[str, ChatSettings]:
+def listeners(settings: Settings, topic: ChatTopic) -> dict[str, ChatSettings]:
     return {name: chat for name, chat in settings.chats.items() if chat.hears(topic)}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from collectors.errors import HealthcheckError
 from healthcheck.config.channels import ReceiverSettings
-from healthcheck.store.outbox import State
+from healthcheck.store.outbox import DeliveryState
 
 _TOO_MANY_REQUESTS = 429
 
@@ -18,7 +18,7 @@ class OutageError(HealthcheckError):
 class Receipt(NamedTuple):
     """What became of one recipient's copy. One that is `in_doubt` may have arrived after all."""
 
-    state: State
+    state: DeliveryState
     detail: str = ""
     in_doubt: bool = False
 

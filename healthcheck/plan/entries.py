@@ -12,7 +12,7 @@ from healthcheck.config.settings import Settings
 from healthcheck.state.fleet import observe
 from healthcheck.store import disks, events, latest, retirements, stamps
 from healthcheck.store.database import Store
-from healthcheck.store.events import Event, Source
+from healthcheck.store.events import Event, EventSource
 from healthcheck.store.retirements import Part
 from healthcheck.words import did_you_mean
 
@@ -63,7 +63,7 @@ def record(
     on: date | None = None,
     reason: str | None = None,
     until: date | None = None,
-    source: Source = "operator",
+    source: EventSource = "operator",
 ) -> tuple[int, bool]:
     """Make an entry, and return its number and whether it is new."""
     on = on or clock.today()

@@ -16,7 +16,7 @@ from healthcheck.numeric import Floats
 from healthcheck.risk import calibration, features, rules
 from healthcheck.risk.model import Learned, Recipe
 from healthcheck.risk.population import HARD_DISK
-from healthcheck.risk.samples import Estimate
+from healthcheck.risk.samples import RiskFunction
 from healthcheck.risk.starter import load_starter
 from healthcheck.risk.trees import Trees
 from healthcheck.store.model_card import Trial
@@ -42,7 +42,7 @@ class Assessor:
     rejected: bool = False
 
     @property
-    def baseline(self) -> Estimate:
+    def baseline(self) -> RiskFunction:
         """What a model learned here has to beat."""
         return load_starter().risk if self.kind == HARD_DISK else rules.rule_risk
 

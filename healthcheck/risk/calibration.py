@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from healthcheck.numeric import Floats
-from healthcheck.risk.samples import Estimate
+from healthcheck.risk.samples import RiskFunction
 
 BAND_EDGES = (0.01, 0.05, 0.15)
 # The learned model loses its say in a band as the share of unknown outcomes goes between these.
@@ -21,7 +21,7 @@ def temper(risks: Floats) -> Floats:
     return tempered
 
 
-def censored_shares(samples: pd.DataFrame, baseline: Estimate) -> Floats:
+def censored_shares(samples: pd.DataFrame, baseline: RiskFunction) -> Floats:
     """For each band of the baseline's risk, the share of disk-weeks with an unknown outcome."""
     band, bands = np.digitize(baseline(samples), BAND_EDGES), len(BAND_EDGES) + 1
     unknown = np.bincount(band, samples.weight * ~samples.known, bands)

@@ -20,7 +20,7 @@ from healthcheck.store.runs import HORIZON
 WEEK = 7
 MONDAY = 4  # Day 0 was a Thursday.
 
-Estimate = Callable[[pd.DataFrame], Floats]
+RiskFunction = Callable[[pd.DataFrame], Floats]
 
 # The window is a year, or as much longer as it takes to hold this many failures.
 _SHORTEST, _LONGEST, _FAILURES_WANTED = 365, 5 * 365, 400
@@ -33,7 +33,7 @@ _AT_RISK = 0.01
 
 
 def training_set(
-    population: Population, among: Mask, baseline: Estimate, seed: int
+    population: Population, among: Mask, baseline: RiskFunction, seed: int
 ) -> pd.DataFrame:
     """Samples of the chosen disks whose 30 days have passed."""
     failed_on, left_on = fates(population.disks)

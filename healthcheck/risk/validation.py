@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score
 from healthcheck.clock import to_date
 from healthcheck.numeric import Floats
 from healthcheck.risk.bands import risk_bands
-from healthcheck.risk.samples import Estimate, failures_in
+from healthcheck.risk.samples import RiskFunction, failures_in
 from healthcheck.store.model_card import Trial, TrialResult
 from healthcheck.store.runs import HORIZON
 
@@ -20,8 +20,8 @@ _HELD_OUT_DAYS = 56
 
 def try_out(
     samples: pd.DataFrame,
-    fit: Callable[[pd.DataFrame], Estimate],
-    baseline: Estimate,
+    fit: Callable[[pd.DataFrame], RiskFunction],
+    baseline: RiskFunction,
     spent: list[int],
 ) -> Trial | None:
     """None if there is too little history to hold any out.

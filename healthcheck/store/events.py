@@ -14,7 +14,7 @@ Absence = Literal["vanished", "unreadable", "unresponsive"]
 # uses it again.
 Standing = Literal["dropped", "relieved", "leaving", "rejoined"]
 Kind = Literal[EntryKind, Absence, Standing]
-Source = Literal["drive", "raid", "history", "operator", "ticket", "poll"]
+EventSource = Literal["drive", "raid", "history", "operator", "ticket", "poll"]
 ABSENCES: tuple[str, ...] = get_args(Absence)
 STANDINGS: tuple[str, ...] = get_args(Standing)
 CLOSINGS = ("replaced", "retired")
@@ -31,7 +31,7 @@ class Event:
     disk_id: int
     kind: Kind
     day: int
-    source: Source
+    source: EventSource
     reason: str | None = None
     until_day: int | None = None
     counters: str | None = None
@@ -55,7 +55,7 @@ _COLUMNS = ", ".join(field.name for field in fields(Event))
 
 
 def observe_failure(
-    store: Store, disk_id: int, day: int, source: Source, at: int | None = None
+    store: Store, disk_id: int, day: int, source: EventSource, at: int | None = None
 ) -> None:
     """Keep the first time at which this source called the disk failed.
 

@@ -11,7 +11,7 @@ from healthcheck.store.database import Store, among
 
 # By then the next report has taken its place.
 EXPIRES_AFTER = 7 * DAY
-State = Literal["waiting", "sent", "refused", "expired"]
+DeliveryState = Literal["waiting", "sent", "refused", "expired"]
 _DELIVERIES = """SELECT id, key, subject, queued_at, recipient, state, attempts, tried_at, detail,
                         channel
                  FROM messages JOIN deliveries ON message_id = id"""
@@ -41,7 +41,7 @@ class Delivery:
     subject: str
     queued_at: int
     recipient: str
-    state: State
+    state: DeliveryState
     attempts: int
     tried_at: int | None
     detail: str

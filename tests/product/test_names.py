@@ -8,8 +8,9 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCES = [path for top in ("collectors", "healthcheck") for path in (ROOT / top).rglob("*.py")]
 
 
-def test_no_two_public_classes_share_a_name():
-    names = Counter(n for p in SOURCES for n in re.findall(r"(?m)^class ([A-Z]\w*)", p.read_text()))
+def test_no_two_public_types_share_a_name():
+    declared = re.compile(r"(?m)^(?:class )?([A-Z][a-z]\w*)(?: =|[(:])")
+    names = Counter(name for path in SOURCES for name in declared.findall(path.read_text()))
     assert [name for name, number in names.items() if number > 1] == []
 
 
