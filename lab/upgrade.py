@@ -16,6 +16,12 @@ _RELEASE_STEPS = "From nothing to the first emailed report"
 # The release's guide uses these without saying how to install them.
 _TAKEN_FOR_GRANTED = "apt-get update; apt-get install ansible-core nginx curl"
 _COMMAND = f"sudo -u healthcheck /opt/healthcheck/bin/healthcheck --home {HOME}"
+# Once the service lets this have its turn, a second report would already have been issued.
+_FINISH_DUE_JOBS = f"""while true; do
+    flock {HOME}/.jobs.lock true
+    said=$(healthcheck jobs --run 2>&1) || {{ echo "$said"; exit 1; }}
+    [[ $said = *'No job was started'* ]] || break
+done"""
 _REASON = "the-spare-is-on-order"
 
 
@@ -96,11 +102,9 @@ class Upgrade:
         if (version == RELEASE) != to_release:
             raise LabError(f"version {version} is installed after {heading!r}")
         premises.wait_for_health()
+        premises.run(_FINISH_DUE_JOBS)
         if (after := self._belongings()) != self.before:
             raise LabError(f"the home had\n{self.before}\nand now has\n{after}")
-        # With the service stopped, whatever is due has been done when `jobs --run` returns.
-        premises.run("systemctl stop healthcheck; healthcheck jobs --run")
-        premises.run("systemctl start healthcheck")
         premises.expect_one_report("healthcheck")
 
     def _belongings(self) -> Belongings:
