@@ -28,6 +28,7 @@ from collectors.layers.table import tolerances_in_any
 from collectors.records import (
     CLOSED_ARRAY,
     FAILED,
+    NO_PROTOCOL,
     Group,
     GroupState,
     Identity,
@@ -181,7 +182,8 @@ class ClosedTable:
         for name in COUNTERS.keys() & row.columns.keys():
             values.count(name, self._number(row, name))
         identity, place = self._identity(row), self._place(row, array)
-        flags = tuple(sorted(values.flags))
+        unstated = () if word(row["protocol"]) else (NO_PROTOCOL,)
+        flags = tuple(sorted((*values.flags, *unstated)))
         reading = Reading(identity, place, at, verdict, values.counters, {}, flags)
         in_order = state in ("active", "spare") and (not seat or seat.group_state == "optimal")
         if row.alarm and in_order and verdict != FAILED:

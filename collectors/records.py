@@ -14,6 +14,8 @@ HOST_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,252}"
 PASSED, FAILED = 0, 1
 # The flag of a reading that only its file dates. A copy of an old file has a new date.
 UNDATED = "undated"
+# The flag of a reading whose source names no protocol. It is stored as SAS, the most common.
+NO_PROTOCOL = "no_protocol"
 # The attribute of a SAS reading from a source that leaves verify errors out of `uncorrectable`.
 NO_VERIFY = "verify_left_out"
 

@@ -18,6 +18,7 @@ from healthcheck.words import terabytes
 ASSUMED_ANNUAL_RATE = 0.015
 _INTERVAL = (0.05, 0.95)
 _DRIFT_IN_90_DAYS = 0.25
+_UNKNOWN = "unknown"
 SpareKind = tuple[str, str, float | None]
 # A kind of spare, and the site that keeps it, or None for the stock that sites share.
 Stockroom = tuple[SpareKind, str | None]
@@ -74,7 +75,10 @@ def _kind(protocol: str, medium: str | None, capacity_bytes: int | None) -> Spar
 
 
 def kind_of(disk: Disk) -> SpareKind:
-    return _kind(disk.last.protocol, disk.last.medium, disk.last.capacity_bytes)
+    last = disk.last
+    if last.protocol_assumed:
+        return _kind(_UNKNOWN, last.medium or _UNKNOWN, last.capacity_bytes)
+    return _kind(last.protocol, last.medium, last.capacity_bytes)
 
 
 def kind_stocked(item: StockSettings) -> SpareKind:
@@ -87,7 +91,9 @@ def to_bring(disk: Disk) -> str:
 
 
 def kind_label(interface: str, medium: str, size: float | None) -> str:
-    return f"{interface} {medium.upper()}, {f'{size:g} TB' if size else 'unknown size'}"
+    noun = "disk" if medium == _UNKNOWN else medium.upper()
+    kind = f"{noun} of unknown interface" if interface == _UNKNOWN else f"{interface} {noun}"
+    return f"{kind}, {f'{size:g} TB' if size else 'unknown size'}"
 
 
 def forecast(

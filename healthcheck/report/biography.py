@@ -47,7 +47,8 @@ def describe(life: Biography) -> Iterator[tuple[str, str]]:
     size = f"{terabytes(last.capacity_bytes):g} TB" if last.capacity_bytes else None
     firmware = last.firmware and f"firmware {last.firmware}"
     yield "Serial", last.serial
-    yield "Model", ", ".join(filter(None, [last.model, last.protocol, last.medium, size, firmware]))
+    protocol = None if last.protocol_assumed else last.protocol
+    yield "Model", ", ".join(filter(None, [last.model, protocol, last.medium, size, firmware]))
     ended = f" on {clock.to_date(disk.closing.day)}" if disk.closing else ""
     yield "State", disk.state + ended + (f" by {disk.successor}" if disk.successor else "")
     if disk.failure:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from collectors.counters import COUNTERS, HEALTH, SHOWN
-from collectors.records import UNDATED, Medium, Origin, Protocol
+from collectors.records import NO_PROTOCOL, UNDATED, Medium, Origin, Protocol
 from healthcheck.clock import DAY
 from healthcheck.store.database import AMONG, Store, among
 
@@ -47,6 +47,7 @@ class Latest(NamedTuple):
     verdict: int | None
     temperature_peak: int | None
     undated: bool
+    protocol_assumed: bool
     values: Sequence[int | None]
 
     def counter(self, name: str) -> int | None:
@@ -73,6 +74,8 @@ _COLUMNS = {
     "seen_at": f"""iif(r.day = min(d.last_day, ?1 / {DAY}), at,
         (SELECT at FROM readings WHERE disk_id = d.id AND day = {_last_day("true")}))""",
     "undated": f"flags NOT NULL AND origin = 'report' AND instr(flags, '{UNDATED}') > 0",
+    "protocol_assumed": f"""flags NOT NULL AND protocol = 'SAS'
+        AND instr(flags, '{NO_PROTOCOL}') > 0""",
     "first_at": f"iif(first_at / {DAY} = first_day, first_at, first_day * {DAY})",
     "values": f"json_array({', '.join(_LOADED)})",
 }

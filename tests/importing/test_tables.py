@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from collectors import columns, tables
 from collectors.delimited import Shape, records, text_blocks
 from collectors.sources import file_source
+from healthcheck import clock
 from healthcheck.store.readings import add_readings
 from tests.estate import listed, noon, reading
 
@@ -135,3 +136,24 @@ def test_a_table_at_a_limit_is_read_and_one_past_it_is_refused(run, tmp_path, mo
     run("inventory", path)
     path.write_text(path.read_text() + "D4,4\n")
     assert "more than the limit" in run("inventory", path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("protocol", "medium", "spare"),
+    [
+        ("", "", "disk of unknown interface"),
+        ("", "ssd", "SSD of unknown interface"),
+        ("SAS", "hdd", "SAS HDD"),
+    ],
+)
+def test_a_spare_has_no_interface_that_the_table_did_not_give(
+    run, tmp_path, protocol, medium, spare
+):
+    path = tmp_path / "san.csv"
+    path.write_text(
+        "date,array,serial,model,health,protocol,medium\n"
+        f"{clock.to_date(clock.now() // clock.DAY)},san,K1,X377,ok,{protocol},{medium}\n"
+    )
+    run("import", path)
+    assert f"{spare}, unknown size, like X377" in run("check", "K1", status=1).stdout
+    assert ("SAS" in run("disk", "K1").stdout) == bool(protocol)
