@@ -13,20 +13,15 @@ from collectors.errors import InputError
 from collectors.families import medium_of
 from collectors.identity import is_serial
 from collectors.records import DAY, Identity, Protocol
+from collectors.signs import ATTRLOG_STAMP, attrlog_name
 from collectors.smartctl import nvme, sas
 from collectors.smartctl.values import Document, Values
 
 MAX_FILE_BYTES = 256 << 20
 _MAX_LINE = 4096
-_NAME = re.compile(
-    r"(?:.*\.)?(?P<model>[\w-]+?)-(?P<serial>\w*)(?:-n\d+)?\.(?P<kind>ata|scsi|nvme)\.csv(\.\d+|-\d{8})?(\.gz)?",
-    re.ASCII,
-)
 _PROTOCOLS: dict[str, Protocol] = {"ata": "ATA", "scsi": "SAS", "nvme": "NVMe"}
-_STAMP = re.compile(r"(\d{4}-\d\d-\d\d)[ \tT]([01]\d|2[0-3]):([0-5]\d):([0-5]\d);", re.ASCII)
 _ATA = re.compile(r"(?:[ \t]*\d{1,3};\d{1,3};\d{1,19};)+[ \t]*", re.ASCII)
 _NAMED = re.compile(r"(?:[ \t]*[a-z][a-z-]*;-?\d{1,39}(?:\.\d{3})?;)+[ \t]*", re.ASCII)
-_SIGN = re.compile(_STAMP.pattern + r"[ \t]*(\d+;\d+;\d+;|[a-z][a-z-]*;\d)", re.ASCII)
 _AS_WRITTEN = re.compile(r"(?m):\d\d;\t[\w-]+;\d.*\d;$")
 _PEAKS = {
     197: ("pending_peak", re.compile(r"\t197;\d{1,3};(\d{1,19});", re.ASCII)),
@@ -53,17 +48,9 @@ class LoggedDay:
         return datetime.fromtimestamp(self.at, UTC).replace(tzinfo=None)
 
 
-def is_attrlog(name: str, head: bytes) -> bool:
-    return bool(_parts(name) or _SIGN.match(webencodings.decode(head[:200], "utf-8")[0].lstrip()))
-
-
-def _parts(name: str) -> re.Match[str] | None:
-    return _NAME.fullmatch(name.rpartition("/")[2][-255:])
-
-
 def identity_of(name: str) -> Identity:
     """As far as it can be told: smartd writes "_" for anything but letters and digits."""
-    parts = _parts(name)
+    parts = attrlog_name(name)
     if parts is None or not is_serial(parts["serial"]):
         raise InputError(
             "is a smartd attribute log, but only its name can say of which disk: "
@@ -129,7 +116,7 @@ def _midnight(date: str) -> int | None:
 
 
 def _read_line(line: str, disk: Identity, whole_day: str) -> LoggedDay | None:
-    stamp = _STAMP.match(line)
+    stamp = ATTRLOG_STAMP.match(line)
     if stamp is None or len(line) > _MAX_LINE or (midnight := _midnight(stamp[1])) is None:
         return None
     at = midnight + int(stamp[2]) * 3600 + int(stamp[3]) * 60 + int(stamp[4])

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from collectors import agent
-from collectors.capture_signs import is_capture
 from collectors.errors import InputError, ReplyError
 from collectors.layers.contract import LayerOutput
 from collectors.records import HOST_NAME
+from collectors.signs import is_capture
 from collectors.smartctl.faults import resting
 from collectors.smartctl.report import Output, pack, parse
 from collectors.smartctl.values import words

@@ -14,12 +14,7 @@ from collectors.smartctl.values import words
 
 MAX_FILE_BYTES = 128 << 20
 # The first key is a time, or a device's id: its model and serial. smartctl's own are in lower case.
-_START = re.compile(r'\s*\{\s*"(\d{8}-\d{6}|(?=[^"]*[A-Z])[^"]*_[^"]*)"\s*:\s*\{')
 _STAMP = re.compile(r"\d{8}-\d{6}", re.ASCII)
-
-
-def is_health_metrics(head: bytes) -> bool:
-    return bool(_START.match(webencodings.decode(head[:1000], "utf-8")[0]))
 
 
 def read_metrics(data: bytes) -> Iterator[tuple[str, int | None, Output]]:

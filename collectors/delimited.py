@@ -76,7 +76,8 @@ def _byte_blocks(source: Source, size: int) -> Iterator[bytes]:
             cut = (max(held.rfind(b"\n"), held.rfind(b"\r")) + 1) & ~1
             if len(held) - cut > MAX_LINE_BYTES:
                 raise InputError(f"has a line over the limit of {MAX_LINE_BYTES >> 20} MiB")
-            if cut:
+            # A short read is the last, and what it leaves over would be a block of one line.
+            if cut and len(more) == size:
                 yield mark + held[:cut]
                 held = held[cut:]
         yield mark + held

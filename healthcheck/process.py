@@ -12,3 +12,5 @@ def prepare_process() -> None:
     atexit.register(gc.freeze)
     # Our matrices are small, so NumPy's threads would only spin on a core that has other work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator takes memory in huge pages, which a virtual machine is slow to supply.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

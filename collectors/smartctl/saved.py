@@ -16,17 +16,9 @@ from collectors.zones import Zones
 
 MAX_FILE_BYTES = 16 << 20
 _MAX_REPORTS = 4096
-_SIGNS = re.compile(
-    r"(?m)smartctl (version |pre-)?\d+\.\d|=== START OF |^ *(Device Model|Model Number|Vendor): "
-    r'|"(json_format_version|smartctl|smart_status|ata_smart_attributes|serial_number)" *:'
-)
 _FIRST_LINE = re.compile(r"(?m)^ *(?:smartctl (?:version |pre-)?\d+\.\d|=== START OF INFO)")
 _IDENTITY_LINE = re.compile(r"(?m)^[ \t]*(?:Device Model|Model Number|Vendor):")
 _ASCTIME = re.compile(r"\w{3} (\w{3} \d{1,2} \d\d:\d\d:\d\d \d{4}) ?(\S*)")
-
-
-def is_report(head: bytes) -> bool:
-    return bool(_SIGNS.search(head.replace(b"\0", b"").decode("latin-1").replace("\r", "\n")))
 
 
 def read_reports(data: bytes) -> list[Output]:

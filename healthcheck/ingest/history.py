@@ -87,9 +87,10 @@ def _differing(table: pa.Table, keys: NDArray[np.int64]) -> dict[int, set[int]]:
 
 
 def _by_day(table: pa.Table) -> Iterator[tuple[int, Columns]]:
-    days, starts, counts = np.unique(table["day"].to_numpy(), return_index=True, return_counts=True)
-    table = table.drop_columns("day")
-    for day, start, count in zip(days.tolist(), starts, counts, strict=True):
-        rows = table.slice(start, count)
+    start = 0
+    for each in pc.value_counts(table["day"]).to_pylist():
+        day, count = each["values"], each["counts"]
+        rows = table.slice(start, count).drop_columns("day")
+        start += count
         columns = zip(rows.column_names, rows.columns, strict=True)
         yield day, {name: cells.to_pylist() for name, cells in columns if cells.null_count < count}

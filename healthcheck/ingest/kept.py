@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from collectors import attrlog, ceph_metrics
 from collectors.errors import InputError
 from collectors.families import medium_of
-from collectors.smartctl.saved import taken_at
 from collectors.sources import HEAD_BYTES, Source
 from healthcheck.ingest.readers import PendingWrite, Readers
 from healthcheck.store import disks
 
 
 def read_attrlog(readers: Readers, source: Source) -> Iterator[PendingWrite]:
+    from collectors import attrlog
+
     past, array = readers.past, readers.options.array
     zones = readers.zones
     said, data = attrlog.identity_of(source.name), source.read(attrlog.MAX_FILE_BYTES)
@@ -40,6 +40,9 @@ def read_attrlog(readers: Readers, source: Source) -> Iterator[PendingWrite]:
 
 
 def read_ceph(readers: Readers, source: Source) -> Iterator[PendingWrite]:
+    from collectors import ceph_metrics
+    from collectors.smartctl.saved import taken_at
+
     past, array = readers.past, readers.options.array
     dated = []
     for key, filed, report in ceph_metrics.read_metrics(source.read(ceph_metrics.MAX_FILE_BYTES)):

@@ -15,9 +15,7 @@ from collectors.records import Reading
 from collectors.sources import Source
 from collectors.zones import Zones
 from healthcheck import clock
-from healthcheck.ingest.past import PastWriter
 from healthcheck.ingest.refusals import Refusal
-from healthcheck.ingest.saved import read_saved, store_saved
 from healthcheck.ingest.tally import Options, Tally
 from healthcheck.store.database import Store
 
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
     from collectors.capture import Capture
     from collectors.closed import ClosedTable
     from healthcheck.ingest.history import HistoryWriter
+    from healthcheck.ingest.past import PastWriter
 
 _REPORTS_PER_WRITE = 2000
 _HISTORY_BYTES_PER_WRITE = 32 << 20
@@ -40,7 +39,6 @@ class Readers:
         self.store, self.options, self.tally = store, options, tally
         self.reports: list[tuple[Reading, bytes]] = []
         self.batches: list[History] = []
-        self.past = PastWriter(store, tally)
         self.refusals: list[Refusal] = []
         self.ignored: set[str] = set()
         # The first write goes at once, so that reading and writing overlap from the start.
@@ -53,6 +51,12 @@ class Readers:
         return HistoryWriter(self.store, self.options.array, self.tally)
 
     @cached_property
+    def past(self) -> "PastWriter":
+        from healthcheck.ingest.past import PastWriter
+
+        return PastWriter(self.store, self.tally)
+
+    @cached_property
     def zones(self) -> Zones:
         return Zones(self.options.zones())
 
@@ -62,7 +66,8 @@ class Readers:
             yield self._take_reports()
         if self.batches:
             yield self._take_history()
-        yield self.past.close
+        if "past" in vars(self):
+            yield self.past.close
 
     def capture(self, source: Source) -> Iterator[PendingWrite]:
         from healthcheck.ingest.delivered import read_delivery
@@ -78,11 +83,15 @@ class Readers:
         yield self._closed(source)
 
     def report(self, source: Source) -> Iterator[PendingWrite]:
+        from healthcheck.ingest.saved import read_saved
+
         self.reports += read_saved(source, self.options.array, self.zones, self.tally)
         if len(self.reports) >= _REPORTS_PER_WRITE:
             yield 1, self._take_reports()
 
     def _take_reports(self) -> Callable[[], None]:
+        from healthcheck.ingest.saved import store_saved
+
         reports, self.reports = self.reports, []
         return partial(store_saved, self.store, reports, self.tally)
 

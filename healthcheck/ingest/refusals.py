@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from collectors.capture_signs import first_line, resembles_capture, roughly
 from collectors.errors import InputError
 from collectors.identity import serial_key
 from collectors.records import CLOSED_ARRAY
+from collectors.signs import first_line, resembles_capture, roughly
 from collectors.sources import READ_ERRORS, Source
 from collectors.tables import MAX_TABLE_BYTES
 from healthcheck import clock

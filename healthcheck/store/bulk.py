@@ -12,9 +12,9 @@ _ROWS_PER_STATEMENT = 250
 def insert(store: Store, table: str, columns: Columns, **shared: int) -> None:
     """Insert or replace the rows. Each of them also has the `shared` values.
 
-    Binding is most of the cost, so a statement holds many rows, and constants are written into it.
+    Binding is most of the cost, so a statement holds many rows, and binds a constant once.
     """
-    fixed: dict[str, int | None] = dict(shared)
+    fixed: dict[str, object] = dict(shared)
     bound = {}
     for name, column in columns.items():
         if _is_constant(column):
@@ -25,8 +25,8 @@ def insert(store: Store, table: str, columns: Columns, **shared: int) -> None:
     values: list[Any] = [None] * sum(map(len, bound.values()))
     for position, column in enumerate(bound.values()):
         values[position::width] = column
-    literals = ["NULL" if value is None else f"{value:d}" for value in fixed.values()]
-    marks = f"({', '.join([*literals, *'?' * width])})"
+    constants = list(fixed.values())
+    marks = f"({', '.join([*(f'?{n + 1}' for n in range(len(fixed))), *'?' * width])})"
     head = f"INSERT OR REPLACE INTO {table} ({', '.join([*fixed, *bound])}) VALUES "
     step = _ROWS_PER_STATEMENT * width
     whole = len(values) - len(values) % step
@@ -35,13 +35,11 @@ def insert(store: Store, table: str, columns: Columns, **shared: int) -> None:
         (1, range(whole, len(values), width)),
     ):
         if starts:
-            store.conn.executemany(
-                head + ", ".join([marks] * rows), (values[n : n + rows * width] for n in starts)
-            )
+            batches = (constants + values[n : n + rows * width] for n in starts)
+            store.conn.executemany(head + ", ".join([marks] * rows), batches)
 
 
 def _is_constant(column: Sequence[Any]) -> bool:
-    """Text never counts, so that none is written into a statement."""
-    if len(column) < _ROWS_PER_STATEMENT or isinstance(column[0], str) or column[0] != column[-1]:
+    if len(column) < _ROWS_PER_STATEMENT or column[0] != column[-1]:
         return False
     return column.count(column[0]) == len(column)

@@ -169,7 +169,9 @@ def _migrate(store: Store, path: Path) -> None:
 
 
 def _run_script(script: Path, db: "Database") -> None:
-    db.executescript(script.read_text(encoding="utf-8"))
+    # A statement ends with its line. sqlite-utils would test for that at every character.
+    for statement in script.read_text(encoding="utf-8").split(";\n"):
+        db.execute(statement)
 
 
 def among(values: Iterable[object]) -> str:
