@@ -1,3 +1,5 @@
+import signal
+
 import click
 
 from collectors.errors import HealthcheckError
@@ -29,9 +31,10 @@ def command(home: Home, run: bool, retry: bool) -> None:
 def _run(home: Home, retry: bool) -> None:
     from healthcheck.notify.delivery import deliver
     from healthcheck.service.locks import BusyError
-    from healthcheck.service.runner import report_stop, run_due
+    from healthcheck.service.runner import exit_when_told, report_stop, run_due
     from healthcheck.store import outbox
 
+    exit_when_told(home, 128 + signal.SIGTERM)
     try:
         attempts = run_due(home, at_once=retry)
     except BusyError as error:

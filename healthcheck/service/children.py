@@ -1,5 +1,6 @@
 """Heavy work in a child process, where it can neither stall a page nor take the service down."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,10 @@ DONE, FAILED = "done: ", "failed: "
 
 class ChildError(HealthcheckError):
     """The work was not finished."""
+
+
+class TerminatedError(ChildError):
+    """It was told to stop, as every process is when the service stops."""
 
 
 class Child:
@@ -50,6 +55,8 @@ class Child:
             raise ChildError(
                 f"it was stopped after {self._timeout:g} seconds; see schedule.job_timeout"
             )
+        if process.returncode == -signal.SIGTERM:
+            raise TerminatedError(_how_it_ended(process.returncode))
         raise ChildError(answer.removeprefix(FAILED) or _how_it_ended(process.returncode))
 
     def close(self) -> None:

@@ -2,6 +2,9 @@
 
 import logging
 import os
+import signal
+import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -16,9 +19,9 @@ from healthcheck.home import Home
 from healthcheck.notify import alerts
 from healthcheck.notify.channels import CHANNELS
 from healthcheck.notify.sending import OutageError, Receipt
-from healthcheck.service.children import Child, ChildError
+from healthcheck.service.children import Child, ChildError, TerminatedError
 from healthcheck.service.jobs import JOBS, Job
-from healthcheck.service.locks import holding
+from healthcheck.service.locks import BusyError, holding
 from healthcheck.service.restore import refuse_if_unfinished
 from healthcheck.store import jobs, outbox
 from healthcheck.store.database import LostDatabaseError, content_id
@@ -28,6 +31,8 @@ from healthcheck.store.outbox import Letter
 log = logging.getLogger("healthcheck.jobs")
 _RETRY_MINUTES = (1, 5, 15, 60)
 _sent_directly: set[Path] = set()
+_under_way: dict[Path, Attempt] = {}
+_stopping = threading.Event()
 
 Execute = Callable[[Home, Job, str], str]
 
@@ -42,6 +47,20 @@ def run_due(home: Home, *, at_once: bool = False, execute: Execute | None = None
         now = clock.now()
         attempts = (_run(home, job, now, at_once, execute) for job in JOBS)
         return [attempt for attempt in attempts if attempt]
+
+
+def exit_when_told(home: Home, status: int) -> None:
+    """From now on, SIGTERM ends this process and does not count against the job under way."""
+
+    def stop(*_: object) -> None:
+        attempt = _under_way.get(home.path)
+        _stopping.set()
+        if attempt:
+            with suppress(HealthcheckError), home.write(wait=2) as store:
+                jobs.save(store, replace(attempt, attempts=attempt.attempts - 1))
+        sys.exit(status)
+
+    signal.signal(signal.SIGTERM, stop)
 
 
 def _run(home: Home, job: Job, now: int, at_once: bool, execute: Execute) -> Attempt | None:
@@ -64,10 +83,16 @@ def _run(home: Home, job: Job, now: int, at_once: bool, execute: Execute) -> Att
     attempt = Attempt(job.name, period, "running", failures + 1, clock.now())
     with home.write() as store:
         jobs.save(store, attempt)
+    _under_way[home.path] = attempt
     try:
         outcome: str | Exception = execute(home, job, period)
     except (HealthcheckError, OSError) as error:
+        # systemd signals every process at once, and the child may be the first to hear.
+        if isinstance(error, TerminatedError) and _stopping.wait(1):
+            raise BusyError("the service is stopping") from None
         outcome = error
+    finally:
+        del _under_way[home.path]
     return _finish(home, attempt, outcome)
 
 

@@ -1,6 +1,7 @@
 """What a child process runs. Each line of its input asks for a job, or for a report."""
 
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -55,4 +56,9 @@ def main(home: Home) -> None:
 
 
 if __name__ == "__main__":
-    main(Home(Path(sys.argv[1])))
+    try:
+        main(Home(Path(sys.argv[1])))
+    except (SystemExit, KeyboardInterrupt):
+        # A poll has closed its logins. An ordinary exit would trip over the thread that listens.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)

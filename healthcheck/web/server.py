@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import secrets
-import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -20,7 +19,7 @@ from healthcheck.notify.delivery import halt_deliveries
 from healthcheck.service.accounts import digest, first_user_command
 from healthcheck.service.locks import holding
 from healthcheck.service.restore import refuse_if_unfinished
-from healthcheck.service.runner import report_stop
+from healthcheck.service.runner import exit_when_told, report_stop
 from healthcheck.service.scheduler import Scheduler
 from healthcheck.store import users
 from healthcheck.store.database import StoreError
@@ -62,7 +61,7 @@ def serve(
         threading.Thread(target=state.snapshots.keep_current, daemon=True).start()
         if scheduler:
             scheduler.start()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        exit_when_told(home, 0)
         port = getattr(server, "effective_port", port)
         _greet(state, f"http://{f'[{host}]' if ':' in host else host}:{port}", say)
         server.run()

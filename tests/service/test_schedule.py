@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -14,7 +16,8 @@ from healthcheck.service.children import Child, ChildError
 from healthcheck.service.locks import holding
 from healthcheck.service.runner import run_due
 from healthcheck.store import integrity, weeks
-from tests.processes import command
+from tests.collect.samples import ata
+from tests.processes import command, until
 from tests.service.site import text_of
 
 pytestmark = pytest.mark.usefixtures("quick_pdf")
@@ -107,6 +110,18 @@ def test_a_job_that_dies_with_the_service_runs_again_and_twice_is_mailed(site, m
     deliver(site.home)
     assert "stopped twice" in text_of(mail.to("admin")[0])
     assert site.tick(at_once=True)["weekly"] == "done"
+
+
+@pytest.mark.parametrize("verb", [("serve", "--port", "0"), ("jobs", "--run")], ids=lambda v: v[0])
+def test_stopping_the_service_during_a_job_is_no_fault_however_often(site, verb):
+    site.tank.answer("sdb", ata("TANK-2"), "30")
+    for _ in range(2):
+        site.tank.write("calls", "")
+        with subprocess.Popen(command(site.home, *verb), start_new_session=True) as service:
+            until(lambda: site.tank.calls)
+            os.killpg(service.pid, signal.SIGTERM)
+    site.tank.answer("sdb", ata("TANK-2"))
+    assert site.tick()["poll"] == "done"
 
 
 def test_a_corrupt_database_is_mailed_without_the_outbox(site, mail, run):
