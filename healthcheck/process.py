@@ -7,7 +7,7 @@ import os
 
 def prepare_process() -> None:
     # A fleet is many small objects with no cycles, which the default would rescan again and again.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(1_000_000, 3, 5)
     # Or Python would look through every loaded module for garbage as it exits.
     atexit.register(gc.freeze)
     # Our matrices are small, so NumPy's threads would only spin on a core that has other work.

@@ -60,7 +60,11 @@ def second_press(database: Path) -> Iterator[Press | None]:
 
 if __name__ == "__main__":
     import gc
+    import os
 
     gc.disable()
     to_pdf("<p>Fonts are loaded on first use.</p>")
     sys.stdout.buffer.write(to_pdf(sys.stdin.buffer.read().decode()))
+    sys.stdout.buffer.flush()
+    # Whoever waits for the PDF would also wait for every box of its layout to be freed.
+    os._exit(0)

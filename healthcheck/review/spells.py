@@ -52,19 +52,22 @@ class Spells:
 
 def read_spells(fleet: Fleet, disks: Sequence[Disk]) -> Spells:
     rows = list(_by_firmware(fleet, disks))
-    owners = [disk for disk, *_ in rows]
+    owners = [row[0] for row in rows]
     first, last, failed, serving = np.array([row[2:] for row in rows], np.intp).reshape(-1, 4).T
-    shelves = {disk.shelf: disk for disk in owners}
+    shelves = [disk.shelf for disk in owners]
     enclosures = {
         shelf: f"{shelf[0]}, {fleet.locate(disk).enclosure or shelf[1]}"
-        for shelf, disk in shelves.items()
+        for shelf, disk in dict(zip(shelves, owners, strict=True)).items()
         if shelf[1]
     }
+    models = [disk.last.model for disk in owners]
     labels: dict[Trait, list[str | None]] = {
-        "drive model": [disk.last.model for disk in owners],
+        "drive model": list(models),
         "purchase batch": list(map(_batch, owners)),
-        "firmware": [ran and f"{disk.last.model}, {ran}" for disk, ran, *_ in rows],
-        "enclosure": [enclosures.get(disk.shelf) for disk in owners],
+        "firmware": [
+            row[1] and _of(model, row[1]) for model, row in zip(models, rows, strict=True)
+        ],
+        "enclosure": list(map(enclosures.get, shelves)),
         "rack": list(map(_rack, owners)),
     }
     names = {trait: sorted(set(filter(None, each))) for trait, each in labels.items()}
@@ -133,4 +136,10 @@ def _batch_name(order: str | None, supplier: str | None, day: int | None) -> str
 
 def _rack(disk: Disk) -> str | None:
     rack = disk.listing.rack if disk.listing else None
-    return f"{disk.site}, {rack}" if rack and disk.site else rack
+    return _of(disk.site, rack) if rack and disk.site else rack
+
+
+@cache
+def _of(whole: str, part: str) -> str:
+    """One string for the thousands of disks that share it, which is hashed only once."""
+    return f"{whole}, {part}"
