@@ -4,6 +4,7 @@ Usage: python -m benchmarks.waits DATA WORK [entry check poll weekly report back
 """
 
 import mailbox
+import os
 import shutil
 import statistics
 import subprocess
@@ -96,7 +97,7 @@ class Waits(Workspace):
     def run_weekly(self) -> None:
         site = self.fleet(LARGE, 365)
         week = site.time_week()
-        baseline = measure(*BASELINE, "weekly", site.home, self.scratch, runs=1)
+        baseline = measure(*BASELINE, "weekly", site.home, self.scratch, runs=3)
         compare("The weekly run, against `read_sql` and a balanced forest", week, baseline)
 
     def run_report(self) -> None:
@@ -118,6 +119,25 @@ class Waits(Workspace):
         for days, what in ((31, "a month"), (1, "one day")):
             work = f"Import of {what} in 14 columns, against `read_csv` and `to_sql`"
             compare(work, *self.time_imports("narrow", days, runs=9))
+        *month, next_day = sorted(self.input("narrow", "narrow-32", self.data, 32).iterdir())
+        today, earlier = self.work / "next-day", self.work / "earlier"
+        today.mkdir(exist_ok=True)
+        shutil.copy(next_day, today)
+        shutil.rmtree(earlier, ignore_errors=True)
+        Site(earlier).run("import", *month)
+        measure(*BASELINE, "import", self.work / "narrow-31", earlier / "db", runs=1)
+
+        def restore() -> None:
+            self.clear()
+            shutil.copytree(earlier, self.scratch, dirs_exist_ok=True)
+            os.sync()
+
+        ours, theirs = Site(self.scratch).command("import"), (*BASELINE, "import")
+        compare(
+            "Import of the next day on top of that month, against the same",
+            measure(*ours, today, runs=9, before=restore),
+            measure(*theirs, today, self.scratch / "db", runs=9, before=restore),
+        )
 
     def run_week(self) -> None:
         site = next(self.sides(LARGE))
@@ -155,7 +175,9 @@ def _entry(site: Site) -> Cost:
     """From sending a deferral until the work page that follows it has arrived."""
     token = site.run("token", "create", "bench", "--role", "operator").split()[0]
     serve = site.command("serve", "--port", 0, "--no-schedule")
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         try:
             link = next(line for line in server.stdout or () if "?key=" in line).split()[-1]
             address, browser = f"http://{urlsplit(link).netloc}", requests.Session()

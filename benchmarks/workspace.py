@@ -89,5 +89,5 @@ class Workspace:
                 )
             with tarfile.open(fileobj=io.BytesIO(found.archive)) as archive:
                 archive.extractall(tree, filter="data")
-            subprocess.run([tree / "run", "--version"], check=True, stdout=sys.stderr)
+            subprocess.run([tree / "run", "--version"], check=True, capture_output=True)
         return (str(program),)
