@@ -214,7 +214,7 @@ def test_no_layer_is_named_outside_its_module_the_table_and_the_agent():
         words = "|".join(map(re.escape, (*layer.names, *layer.labels, *title)))
         if layer.reader is ceph:
             # Its stored health metrics are also a format that can be imported.
-            own.add(ROOT / "collectors/ceph_metrics.py")
+            own |= {ROOT / "collectors" / name for name in ("ceph_metrics.py", "signs.py")}
             own |= {ROOT / "healthcheck" / name for name in IMPORTING}
         if layer.inner:
             words = layer.title  # Its name alone is that of plain volumes too.

@@ -165,7 +165,7 @@ def test_disks_with_one_wwn_stay_apart_and_are_reported(host, home, run, seen):
     assert set(seen.disks) == {"A1", "A2"}
     with home.read() as store:
         [sentence] = conflicts.sentences(store)
-    assert "5000c50000000001" in sentence and "A1, A2" in sentence
+    assert "5000c50000000001" in sentence and "A1 and A2" in sentence
 
 
 def test_clones_with_one_identity_never_share_a_history(host, run, seen):

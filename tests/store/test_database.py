@@ -78,7 +78,7 @@ def test_a_later_migration_applies_whole_or_not_at_all(home, store, tmp_path, mo
     add_readings(store, [reading("A", noon(0))])
     script = tmp_path / "900_next.sql"
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
-    script.write_text("CREATE TABLE extra (x INTEGER) STRICT; SELECT broken;")
+    script.write_text("CREATE TABLE extra (x INTEGER) STRICT;\nSELECT broken;")
     with pytest.raises(sqlite3.OperationalError), home.read():
         pass
     assert not store.value("SELECT 1 FROM sqlite_schema WHERE name = 'extra'")
