@@ -6,7 +6,6 @@ Usage: python -m benchmarks.sources attrlog|prometheus|redfish WORK [DISKS or HO
 import base64
 import json
 import os
-import resource
 import sqlite3
 import ssl
 import sys
@@ -40,12 +39,8 @@ LOGGED = sorted({*NAMES, 4, 7, 10, 12, 18, 190, 192, 193, 200, 240, 241, 242})
 
 
 def timed(label: str, *command: object, scale: float = 1) -> None:
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = cpu()
     cost = measure(*command, runs=1)
-    wall, used = cost.seconds * scale, (cpu() - before) * scale
+    wall, used = cost.seconds * scale, (cost.cpu_seconds or 0) * scale
     print(f"{label}: {wall:.1f} s, {used:.1f} s of CPU, {cost.mebibytes:,.0f} MiB", flush=True)
 
 
