@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,8 @@ log = logging.getLogger("healthcheck.web")
 _RENEW_SECONDS = 600
 # The whole report is remade only after a pause, so that a run of entries does not wait for it.
 _SETTLE_SECONDS = 10
+# A report that was out of date before it was finished is not worth making again at once.
+_RESTS_DURING_A_POLL = 5
 
 
 @dataclass(frozen=True)
@@ -116,13 +118,19 @@ class Snapshots:
         return Snapshot(report, self._revision(store), held.expires, scored, amended=True)
 
     def keep_current(self) -> None:
-        """Never returns. It rests for as long as it worked, so a long poll cannot starve pages."""
+        """Never returns. It rests after each renewal, so that a long poll cannot starve pages."""
         while True:
             started = time.monotonic()
             self.refresh(indexed=True)
             if not self.latest.amended:
                 self.latest.index.warm()
-            time.sleep(max(1, time.monotonic() - started))
+            worked = time.monotonic() - started
+            time.sleep(max(1, worked * (_RESTS_DURING_A_POLL if self._is_overtaken() else 1)))
+
+    def _is_overtaken(self) -> bool:
+        with suppress(HealthcheckError, OSError), self.home.read() as store:
+            return not self.is_current(self.latest, store)
+        return False
 
     def _revision(self, store: Store) -> tuple[object, ...]:
         config = self.home.config_file
