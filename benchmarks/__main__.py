@@ -5,7 +5,7 @@ Usage: python -m benchmarks [DATA WORK [all | waits scale collect sources wear d
 
 DATA holds backblaze-2018, backblaze-2014-2015, backblaze-samples, imbalanced and ssd-wear.zip, and
 is ../shared/data by default. WORK is a scratch folder, and a temporary one by default. The waits
-take about 15 minutes and 8 GB. All parts take about two hours and 25 GB.
+take about half an hour and 8 GB. All parts take about two hours and 25 GB.
 """
 
 import sys
